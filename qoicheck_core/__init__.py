@@ -1,0 +1,1 @@
+"""Definitions, expressions, engines, statistics and plots. No web, queue or database."""

@@ -1,0 +1,163 @@
+"""The verdict of the whole check, with its reason and what else the reader should know."""
+
+from collections import Counter
+from collections.abc import Sequence
+from importlib.metadata import version
+from typing import Literal
+
+from qoicheck_core.calibration.comparisons import compare, severity
+from qoicheck_core.calibration.records import (
+    PILOTS,
+    RHAT_LIMIT,
+    Comparison,
+    Fits,
+    Outline,
+    Replicate,
+    Result,
+)
+from qoicheck_core.calibration.series import Series
+from qoicheck_core.definition import Definition
+from qoicheck_core.errors import Problem
+
+MOST_UNRANKED = 0.05
+MANY_FITS = 0.1
+_NAMED = 3
+
+
+def conclude(
+    definition: Definition,
+    outline: Outline,
+    replicates: Sequence[Replicate],
+    series: Sequence[Series],
+) -> Result:
+    comparisons = compare(series, definition.max_rank, definition.alpha)
+    fits = _summarise(replicates)
+    verdict, reason = _verdict(replicates, comparisons, fits)
+    versions = {r.diagnostics.engine_version for r in replicates if r.diagnostics}
+    return Result(
+        verdict=verdict,
+        reason=reason,
+        warnings=tuple(_warnings(replicates, fits)),
+        comparisons=tuple(comparisons),
+        unchecked=outline.unchecked,
+        fits=fits,
+        engine=outline.engine,
+        engine_version=", ".join(sorted(versions)) or None,
+        sampler=definition.sampler,
+        seed=definition.seed,
+        alpha=definition.alpha,
+        max_rank=definition.max_rank,
+        qoicheck_version=version("qoicheck"),
+    )
+
+
+def stopped_early(first: Sequence[Replicate]) -> Problem:
+    """The error of a check none of whose first replicates could be ranked."""
+    example = _typical(first)
+    assert example.error
+    message = (
+        f"The check stopped, since none of its first {len(first)} replicates could be ranked. "
+        f"Replicate {example.replicate}: {example.error.message} {_blame_prior(first)}"
+    )
+    return example.error.model_copy(update={"message": message.strip()})
+
+
+def _verdict(
+    replicates: Sequence[Replicate], comparisons: Sequence[Comparison], fits: Fits
+) -> tuple[Literal["pass", "fail", "undetermined"], str]:
+    pilots = [r for r in replicates if r.replicate <= PILOTS]
+    if split := [r for r in pilots if r.diagnostics and r.diagnostics.chains_disagree]:
+        return "undetermined", (
+            f"The sampler's chains disagree (R-hat above {RHAT_LIMIT}) in {len(split)} of "
+            f"{len(pilots)} pilot fits. The posterior may have several modes, which one chain "
+            "cannot explore. This is sampler trouble, and says nothing about the quantities."
+        )
+    if (unranked := len(replicates) - fits.ranked) > MOST_UNRANKED * len(replicates):
+        return "undetermined", (
+            f"{unranked} of {len(replicates)} replicates could not be ranked, which is over "
+            f"{MOST_UNRANKED:.0%}, so the rest may be a biased selection. "
+            + _blame_prior(replicates)
+        ).strip()
+    if not any(r.diagnostics for r in pilots):
+        return "undetermined", "No pilot fit finished, so a second mode cannot be ruled out."
+    claims = sorted((c for c in comparisons if c.claim and c.verdict != "constant"), key=severity)
+    if failed := [c for c in claims if c.verdict == "fail"]:
+        doubt = " Many fits diverged, so the sampler may be the cause." * _many_diverged(fits)
+        return "fail", f"{len(failed)} of {len(claims)} claims failed: {_listed(failed)}.{doubt}"
+    if unknown := [c for c in claims if c.verdict == "undetermined"]:
+        return "undetermined", (
+            f"{len(unknown)} of {len(claims)} claims are undetermined: {_listed(unknown)}. "
+            f"{unknown[0].label}: {unknown[0].note}"
+        )
+    if not claims:
+        return "undetermined", "No claim varies, so nothing was tested."
+    reason = f"No claim failed, of {len(claims)} tested on {fits.ranked} replicates."
+    if suspect := [c for c in claims if c.verdict == "suspect"]:
+        reason += (
+            f" {len(suspect)} left the band, as chance allows among this many: {_listed(suspect)}."
+            " More replicates will tell."
+        )
+    return "pass", reason
+
+
+def _warnings(replicates: Sequence[Replicate], fits: Fits) -> list[str]:
+    warnings = []
+    if unranked := [r for r in replicates if r.status != "ranked"]:
+        example = _typical(unranked)
+        warnings.append(
+            f"{len(unranked)} of {len(replicates)} replicates were not ranked. "
+            f"Replicate {example.replicate}: {example.error}"
+        )
+    if _many_diverged(fits):
+        warnings.append(
+            f"{fits.with_divergences} of {fits.ranked} ranked fits had divergent transitions, "
+            "which can distort ranks. Raise `sampler.adapt_delta`, or reparameterise the model."
+        )
+    if fits.with_treedepth_hits > MANY_FITS * fits.ranked:
+        warnings.append(
+            f"{fits.with_treedepth_hits} of {fits.ranked} ranked fits reached `max_treedepth`. "
+            "That makes them slow, but not wrong."
+        )
+    return warnings
+
+
+def _many_diverged(fits: Fits) -> bool:
+    return fits.with_divergences > MANY_FITS * fits.ranked
+
+
+def _typical(unranked: Sequence[Replicate]) -> Replicate:
+    """The first replicate with the commonest kind of trouble."""
+    kinds = [(r.status, r.error and (r.error.field, r.error.line)) for r in unranked]
+    return unranked[kinds.index(Counter(kinds).most_common(1)[0][0])]
+
+
+def _blame_prior(replicates: Sequence[Replicate]) -> str:
+    unranked = [r for r in replicates if r.status != "ranked"]
+    extreme = [r for r in unranked if r.extreme]
+    if 2 * len(extreme) < len(unranked):
+        return ""
+    return (
+        f"In {len(extreme)} of them the prior gave extreme values (in replicate "
+        f"{extreme[0].replicate}, {extreme[0].extreme}). Narrow the prior, in the model too."
+    )
+
+
+def _listed(comparisons: Sequence[Comparison]) -> str:
+    more = f" and {len(comparisons) - _NAMED} more" if len(comparisons) > _NAMED else ""
+    return ", ".join(c.label for c in comparisons[:_NAMED]) + more
+
+
+def _summarise(replicates: Sequence[Replicate]) -> Fits:
+    statuses = Counter(r.status for r in replicates)
+    ranked = [r.diagnostics for r in replicates if r.status == "ranked" and r.diagnostics]
+    return Fits(
+        ranked=statuses["ranked"],
+        unconverged=statuses["unconverged"],
+        timed_out=statuses["timed_out"],
+        failed=statuses["failed"],
+        with_divergences=sum(d.divergences > 0 for d in ranked),
+        with_treedepth_hits=sum(d.treedepth_hits > 0 for d in ranked),
+        rhat=max((d.rhat for d in ranked if d.rhat), default=None),
+        ess_bulk=min((d.ess_bulk for d in ranked), default=None),
+        ess_tail=min((d.ess_tail for d in ranked), default=None),
+    )

@@ -1,0 +1,94 @@
+"""The rules for a fit, which keep sampler trouble from being reported as a wrong model."""
+
+import math
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from qoicheck_core.calibration.records import PILOT_CHAINS, PILOTS, Diagnostics
+from qoicheck_core.definition import Sampler
+from qoicheck_core.errors import Place
+from qoicheck_core.language.arrays import Array
+from qoicheck_core.stan.engine import Engine, Nuts, Sample
+from qoicheck_core.stan.program import Program
+from qoicheck_core.statistics.convergence import convergence
+
+# Successive NUTS draws alternate about the mean, which distorts ranks unless they are thinned.
+DRAWS_PER_RANK = 3
+DOUBLINGS = 5
+CAUTIOUS_ADAPT_DELTA = 0.95
+
+
+@dataclass(frozen=True)
+class Fit:
+    sample: Sample
+    diagnostics: Diagnostics
+    converged: bool
+
+
+def first_run(sampler: Sampler, max_rank: int, replicate: int, seed: int) -> Nuts:
+    return Nuts(
+        seed=seed,
+        chains=max(sampler.chains, PILOT_CHAINS) if replicate <= PILOTS else sampler.chains,
+        warmup=sampler.warmup,
+        draws=max(sampler.draws, math.ceil(DRAWS_PER_RANK * (max_rank + 1) / sampler.chains), 20),
+        adapt_delta=sampler.adapt_delta or Nuts.adapt_delta,
+        max_treedepth=sampler.max_treedepth,
+        metric=sampler.metric,
+    )
+
+
+def fit(
+    engine: Engine,
+    program: Program,
+    data: Mapping[str, Array],
+    nuts: Nuts,
+    *,
+    least_ess: int,
+    may_shorten_steps: bool,
+) -> Fit:
+    """Doubles the iterations until every parameter has the ESS, or the cap is reached.
+
+    A longer run is thinned back to the same number of draws, so memory does not grow.
+    """
+    while True:
+        sample = engine.sample(data, nuts)
+        diagnostics = _diagnose(engine, program, sample, nuts)
+        ess = min(diagnostics.ess_bulk, diagnostics.ess_tail)
+        converged = ess >= least_ess and not diagnostics.chains_disagree
+        if (
+            may_shorten_steps
+            and diagnostics.divergences
+            and nuts.adapt_delta < CAUTIOUS_ADAPT_DELTA
+        ):
+            nuts = replace(nuts, adapt_delta=CAUTIOUS_ADAPT_DELTA)
+        elif not converged and nuts.thin < 2**DOUBLINGS:
+            nuts = replace(nuts, thin=2 * nuts.thin)
+        else:
+            return Fit(sample, diagnostics, converged)
+
+
+def _diagnose(engine: Engine, program: Program, sample: Sample, nuts: Nuts) -> Diagnostics:
+    variables = (re.split(r"\W", column, maxsplit=1)[0] for column in sample.columns)
+    parameters = sample.draws[..., [name in program.parameters for name in variables]]
+    if np.isnan(parameters).any():  # stanli blanks the whole draw.
+        raise Place("model").error(
+            "Stan stopped: `generated quantities` raised an error for some draws. "
+            "With `engine: cmdstan`, the draws of the parameters are kept."
+        )
+    worst = convergence(parameters)
+    return Diagnostics(
+        engine_version=engine.version,
+        chains=nuts.chains,
+        iterations=nuts.draws * nuts.thin,
+        draws=sample.divergent.size,
+        adapt_delta=nuts.adapt_delta,
+        rhat=worst.rhat,
+        ess_bulk=worst.ess_bulk,
+        ess_tail=worst.ess_tail,
+        divergences=int(sample.divergent.sum()),
+        treedepth=int(sample.treedepth.max()),
+        treedepth_hits=int((sample.treedepth >= nuts.max_treedepth).sum()),
+    )

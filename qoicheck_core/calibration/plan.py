@@ -1,0 +1,145 @@
+"""From a definition to the list of pairs to compare, each bound on its two sides."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import product
+
+from qoicheck_core import limits
+from qoicheck_core.binding import Binder, Given, Missing, Node, Rule, reachable
+from qoicheck_core.calibration.likelihood import LOG_LIKELIHOOD, add_log_likelihood
+from qoicheck_core.calibration.records import Family, Pair, Unchecked
+from qoicheck_core.definition import Definition
+from qoicheck_core.errors import Place, suggestion
+from qoicheck_core.language.parser import parse_expression
+from qoicheck_core.language.syntax import Name, names_in
+from qoicheck_core.namespace import Namespace
+from qoicheck_core.stan.program import Program
+
+
+@dataclass(frozen=True)
+class BoundPair:
+    pair: Pair
+    prior: Node
+    posterior: Node
+    place: Place
+
+
+class Plan:
+    """Raises `DefinitionError` for all that can be known to be wrong without simulating."""
+
+    def __init__(self, definition: Definition) -> None:
+        self.definition = definition
+        self.program = Program(definition.model)
+        if not self.program.parameters:
+            raise Place("model").error("The program has no parameters, so there is nothing to fit.")
+        self.names = Namespace(definition, self.program)
+        self.unchecked = add_log_likelihood(self.names, definition.log_lik)
+        self.names.check()
+        self._prior = Binder(self.names, "prior")
+        self._posterior = Binder(self.names, "posterior")
+        self.model = {name: self._prior.bind(self._use(name)) for name in self.names.model}
+
+        claims, questions = list(self._listed("compare")), list(self._listed("explore"))
+        pairs: dict[tuple[str, str], BoundPair] = {}
+        for bound in (*claims, *self._automatic([*claims, *questions]), *questions):
+            pairs.setdefault((bound.pair.prior, bound.pair.posterior), bound)
+        self.pairs = list(pairs.values())
+        if not self.pairs:
+            raise Place("prior").error(
+                "There is nothing to compare: `prior` defines none of the program's parameters "
+                f"({', '.join(self.program.parameters)})."
+            )
+        self._refuse_unread_settings()
+        read = reachable(bound.posterior for bound in self.pairs)
+        self.read_from_fit = {node.name for node in read if isinstance(node, Given)}
+
+    def _use(self, name: str) -> Name:
+        statement = self.names.statements.get(name)
+        return Name(statement.place if statement else Place(f"quantities.{name}"), name)
+
+    def _bind(self, prior: Name, posterior: Name, family: Family) -> BoundPair:
+        pair = Pair(prior=str(prior), posterior=str(posterior), family=family)
+        return BoundPair(
+            pair, self._prior.bind(prior), self._posterior.bind(posterior), prior.place
+        )
+
+    def _listed(self, family: Family) -> Iterator[BoundPair]:
+        total = 0
+        for number, entry in enumerate(getattr(self.definition, family), start=1):
+            field = f"{family}[{number}]"
+            total += len(entry.prior) * len(entry.posterior)
+            if total > limits.COMPARISONS:
+                raise Place(field).error(f"More than {limits.COMPARISONS:,} pairs are listed.")
+            priors = [self._named(text, f"{field}.prior") for text in entry.prior]
+            posteriors = [self._named(text, f"{field}.posterior") for text in entry.posterior]
+            for prior, posterior in product(priors, posteriors):
+                bound = self._bind(prior, posterior, family)
+                if missing := _first_missing(bound):
+                    raise missing.use.place.error(f"{missing.reason}.")
+                yield bound
+
+    def _named(self, text: str, field: str) -> Name:
+        name = parse_expression(text, field)
+        if not isinstance(name, Name):
+            raise Place(field).error("Expected a name. Give the expression one in `quantities`.")
+        name = Name(Place(field), name.name, name.grid)
+        for entry in self.unchecked:
+            if entry.name == name.name:
+                raise name.place.error(f"`{name}` cannot be compared. {entry.reason}")
+        self.names.check_use(name)
+        return name
+
+    def _automatic(self, listed: list[BoundPair]) -> Iterator[BoundPair]:
+        """Each true value that the fit outputs, the log-likelihood, and the other quantities."""
+        names, program = self.names, self.program
+        true = [s.name for s in names.block("prior") if s.name in names.outputs]
+        for name, declared in program.parameters.items():
+            if name in names.statements and declared.numeric:
+                true.append(name)
+            else:
+                reason = "No statement gives this parameter a true value."
+                if not declared.numeric:
+                    reason = f"Values of type `{declared.type}` cannot be compared."
+                self.unchecked.append(Unchecked(name=name, reason=reason))
+        for name in true:
+            use = self._use(name)
+            yield self._bind(use, use, "automatic")
+
+        named = {name for bound in listed for name in (bound.pair.prior, bound.pair.posterior)}
+        parts = {u.name for s in names.statements.values() for u in names_in(s.expression)}
+        likelihood = [LOG_LIKELIHOOD] if LOG_LIKELIHOOD in names.statements else []
+        for name in dict.fromkeys(likelihood + [q for q in names.quantities if q not in named]):
+            names.check_use(use := self._use(name))
+            bound = self._bind(use, use, "automatic")
+            derived = name not in names.quantities and self.definition.log_lik is None
+            if not (missing := _first_missing(bound)):
+                yield bound
+            elif derived or name in parts:
+                advice = " Give `log_lik` to check it." if derived else ""
+                self.unchecked.append(Unchecked(name=name, reason=f"{missing.reason}.{advice}"))
+            else:
+                raise missing.use.place.error(f"{missing.reason}.")
+
+    def _refuse_unread_settings(self) -> None:
+        """A mistake in a grid affects both sides alike, and so would pass."""
+        names = self.names
+        uses = [u for s in names.statements.values() for u in names_in(s.expression) if u.grid]
+        uses += [Name(s.place, s.name, g) for g in names.grids for s in names.block("response")]
+        roots = [self._prior.bind(use) for use in uses]
+        roots += [side for bound in self.pairs for side in (bound.prior, bound.posterior)]
+        read = {node.statement for node in reachable(roots) if isinstance(node, Rule)}
+        for grid in names.grids.values():
+            for statement in grid.statements:
+                if statement not in read:
+                    advice = " A drawn name keeps its value unless the grid sets it too."
+                    if statement.name not in names.model:
+                        advice = suggestion(statement.name, names.model)
+                    raise statement.place.error(
+                        f"Nothing on this grid reads `{statement.name}`, so setting it has no "
+                        f"effect.{advice}"
+                    )
+
+
+def _first_missing(bound: BoundPair) -> Missing | None:
+    nodes: Iterable[Node] = reachable([bound.prior, bound.posterior])
+    return next((node for node in nodes if isinstance(node, Missing)), None)

@@ -1,0 +1,149 @@
+"""A submitted definition with its files: read, checked, and able to place a problem in them."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import reduce
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from qoicheck_core import limits
+from qoicheck_core.definition import Definition
+from qoicheck_core.errors import DefinitionError, Place, Problem
+from qoicheck_core.markup import Position, join_path, read_json, read_yaml
+
+_MOST_PROBLEMS = 20
+_PLAINER = {
+    "missing": "This field is required.",
+    "string_type": "Expected text. Put statements under `|`, and quote an expression that "
+    "starts with `[`.",
+    "tuple_type": "Expected a list, with `-` before each entry.",
+    "dict_type": "Expected `name: value` entries.",
+    "model_type": "Expected `field: value` entries.",
+    "string_pattern_mismatch": "Expected one line of text, without control characters.",
+    "too_short": "Expected at least one name.",
+}
+
+
+class Document:
+    """`read_file` gives the bytes behind a `{file: NAME}`, or raises `OSError`."""
+
+    def __init__(
+        self,
+        content: bytes,
+        read_file: Callable[[str], bytes],
+        *,
+        name: str,
+        is_json: bool,
+        overrides: Mapping[str, object] | None = None,
+    ) -> None:
+        self._name = name
+        self._read_file = read_file
+        self._positions: dict[str, Position] = {}
+        self._files: dict[str, str] = {}
+        self._bytes = 0
+        with self.placing_errors():
+            markup = (read_json if is_json else read_yaml)(self._decode(content, name))
+            self._positions = markup.positions
+            if not isinstance(markup.value, dict):
+                message = "Expected a definition, with fields such as `model:` and `prior:`."
+                raise DefinitionError(Problem(message=message))
+            fields = {key: self._inline(item, key, 1) for key, item in markup.value.items()}
+            self.definition = _validate(fields)
+        if overrides:
+            self.definition = _validate(_merged(self.definition.model_dump(), overrides))
+
+    @classmethod
+    def from_path(cls, path: Path, overrides: Mapping[str, object] | None = None) -> "Document":
+        """Reads a definition from disk, and its files relative to it."""
+
+        def read(file: Path) -> bytes:
+            with file.open("rb") as stream:
+                return stream.read(limits.DEFINITION_BYTES + 1)
+
+        try:
+            content = read(path)
+        except OSError as error:
+            problem = Problem(message=f"Cannot read it: {error.strerror}.", file=str(path))
+            raise DefinitionError(problem) from None
+        return cls(
+            content,
+            lambda name: read(path.parent / name),
+            name=str(path),
+            is_json=path.suffix.lower() == ".json",
+            overrides=overrides,
+        )
+
+    @contextmanager
+    def placing_errors(self) -> Iterator[None]:
+        """Adds the file and its line to each problem raised within."""
+        try:
+            yield
+        except DefinitionError as error:
+            raise DefinitionError(*map(self._place, error.problems)) from None
+
+    def _place(self, problem: Problem) -> Problem:
+        path = problem.field or ""
+        if path in self._files:
+            file, line = self._files[path], problem.line
+        else:
+            file, line = problem.file or self._name, problem.file_line
+            while path and path not in self._positions:
+                path = path.rpartition(".")[0]
+            if line is None and (position := self._positions.get(path)):
+                within = position.text_line and problem.line
+                line = (position.text_line or 0) + within - 1 if within else position.line
+        return problem.model_copy(update={"file": file, "file_line": line})
+
+    def _decode(self, content: bytes, name: str) -> str:
+        self._bytes += len(content)
+        if self._bytes > limits.DEFINITION_BYTES:
+            message = f"The definition and its files exceed {limits.DEFINITION_BYTES >> 20} MB."
+            raise DefinitionError(Problem(message=message))
+        try:
+            return content.decode("utf-8-sig")
+        except UnicodeDecodeError as error:
+            message = f"`{name}` is not UTF-8 text. Save it with that encoding."
+            line = content.count(b"\n", 0, error.start) + 1
+            raise DefinitionError(Problem(message=message, file=name, file_line=line)) from None
+
+    def _inline(self, value: Any, path: str, depth: int) -> Any:
+        """Replaces each `{file: NAME}` with that file's text."""
+        if not isinstance(value, dict) or depth > limits.DOCUMENT_DEPTH:
+            return value
+        name = value.get("file")
+        if len(value) > 1 or not isinstance(name, str) or path == "quantities":
+            return {k: self._inline(v, join_path(path, k), depth + 1) for k, v in value.items()}
+        try:
+            content = self._read_file(name)
+        except (OSError, ValueError) as error:
+            reason = getattr(error, "strerror", None) or error
+            raise Place(path).error(f"Cannot read the file `{name}`: {reason}.") from None
+        text = self._decode(content, name)
+        self._files[path] = name
+        return text
+
+
+def _merged(fields: dict[str, Any], overrides: Mapping[str, object]) -> dict[str, Any]:
+    return fields | {
+        key: _merged(fields[key], value) if isinstance(value, Mapping) else value
+        for key, value in overrides.items()
+    }
+
+
+def _validate(fields: dict[str, Any]) -> Definition:
+    try:
+        return Definition.model_validate(fields)
+    except ValidationError as error:
+        raise DefinitionError(*map(_problem, error.errors()[:_MOST_PROBLEMS])) from None
+
+
+def _problem(error: ErrorDetails) -> Problem:
+    keys = error["loc"]
+    if error["type"] == "unknown_field":
+        keys += (error["ctx"]["key"],)
+    message = _PLAINER.get(error["type"], error["msg"])
+    message += "" if message.endswith((".", "?")) else "."
+    return Problem(message=message, field=reduce(join_path, keys, ""))

@@ -1,0 +1,1 @@
+"""The statement and expression language of a definition."""

@@ -1,0 +1,120 @@
+"""Values. Each is an array whose first axis is the draw: of length 1 if all draws share it.
+
+Numbers are float64, whole ones too, so nothing wraps around. Only conditions are boolean.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from qoicheck_core import limits
+
+Array = NDArray[Any]
+Shape = tuple[int, ...]
+
+
+class BadValue(Exception):
+    """An operation cannot take these values. The evaluator adds the place."""
+
+
+class VariesByDraw(Exception):
+    """The result's shape differs between draws, so they have to be taken one at a time."""
+
+
+def constant(value: ArrayLike) -> Array:
+    return np.asarray(value, dtype=np.float64)[np.newaxis]
+
+
+def real(value: Array) -> Array:
+    return value.astype(np.float64, copy=False)
+
+
+def shape_of(value: Array) -> Shape:
+    return value.shape[1:]
+
+
+def describe(shape: Shape) -> str:
+    if not shape:
+        return "a single number"
+    if len(shape) == 1:
+        return f"a vector of {shape[0]}"
+    return f"a {' x '.join(map(str, shape))} {'matrix' if len(shape) == 2 else 'array'}"
+
+
+def show(number: Any) -> str:
+    return f"{float(number):.10g}"
+
+
+def check_size(shape: Shape) -> Shape:
+    if math.prod(shape) > limits.ARRAY_ELEMENTS or max(shape, default=0) > limits.ARRAY_ELEMENTS:
+        raise BadValue(
+            f"This needs more than {limits.ARRAY_ELEMENTS:,} numbers, counting all draws."
+        )
+    return shape
+
+
+def with_dimensions(value: Array, *allowed: int) -> Array:
+    if value.ndim - 1 not in allowed:
+        wanted = " or ".join(("a single number", "a vector", "a matrix")[n] for n in allowed)
+        raise BadValue(f"Expected {wanted}, but found {describe(shape_of(value))}.")
+    return real(value)
+
+
+def common_shape(*shapes: Shape) -> Shape:
+    """The one shape that all have, single numbers aside. Nothing is recycled."""
+    distinct = list(dict.fromkeys(shape for shape in shapes if shape))
+    if len(distinct) > 1:
+        raise BadValue(f"The shapes differ: {' and '.join(map(describe, distinct))}.")
+    return distinct[0] if distinct else ()
+
+
+def lift(value: Array, dimensions: int) -> Array:
+    """Adds axes after the draw's, so that NumPy repeats the value along leading dimensions."""
+    return value.reshape(len(value), *[1] * (dimensions + 1 - value.ndim), *shape_of(value))
+
+
+def align(*values: Array) -> list[Array]:
+    """Numbers, ready to be combined by element."""
+    shape = common_shape(*map(shape_of, values))
+    check_size((max(map(len, values)), *shape))
+    return [lift(real(value), len(shape)) for value in values]
+
+
+def same_draws(*values: Array) -> list[Array]:
+    count = max(map(len, values))
+    check_size((count, sum(value[0].size for value in values)))
+    return [np.broadcast_to(value, (count, *shape_of(value))) for value in values]
+
+
+def flat(value: Array) -> Array:
+    """The elements as one vector, first index fastest, as in Stan and R."""
+    axes = (0, *range(value.ndim - 1, 0, -1))
+    return value.transpose(axes).reshape(len(value), value[0].size)
+
+
+def shared(value: Array) -> Array:
+    """The value without its draw axis, for one that decides a shape."""
+    if len(value) > 1 and not (value == value[0]).all():
+        raise VariesByDraw
+    return value[0]
+
+
+def whole(value: Array, what: str) -> Array:
+    wrong = ~(np.abs(real(value)) < 2.0**62) | (value != np.floor(real(value)))
+    if wrong.any():
+        raise BadValue(f"{what} must be a whole number, but is {show(value[wrong][0])}.")
+    return value.astype(np.int64)
+
+
+def counts(value: Array, what: str) -> Array:
+    """Whole numbers from 0 that decide a shape."""
+    numbers = shared(whole(value, what))
+    if (numbers < 0).any():
+        raise BadValue(f"{what} must not be negative, but is {numbers.min()}.")
+    return numbers
+
+
+def count(value: Array, what: str) -> int:
+    return int(counts(with_dimensions(value, 0), what))

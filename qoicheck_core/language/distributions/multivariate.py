@@ -1,0 +1,171 @@
+"""Distributions whose parameter or outcome is a vector or a matrix."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+from numpy.random import Generator
+from scipy import special
+
+from qoicheck_core.language.arrays import Array, BadValue, Shape, check_size, shared
+from qoicheck_core.language.distributions.family import COUNT, POSITIVE, REAL, Domain, Family
+from qoicheck_core.language.functions.matrices import cholesky, square_matrices
+
+_TOLERANCE = 1e-8  # Stan's, for a simplex's sum.
+
+
+def _is_simplex(x: Array) -> Array:
+    return (x >= 0).all(axis=-1) & (np.abs(x.sum(axis=-1) - 1) < _TOLERANCE)
+
+
+def _is_factor(m: Array) -> Array:
+    diagonal = square_matrices(m).diagonal(axis1=-2, axis2=-1)
+    return (diagonal > 0).all(axis=-1) & (np.triu(m, 1) == 0).all(axis=(-2, -1))
+
+
+_VECTOR = replace(REAL, dimensions=1)
+_SIMPLEX = Domain("a vector of probabilities that sum to 1", _is_simplex, 1)
+_CUTPOINTS = Domain("an increasing vector", lambda c: (np.diff(c) > 0).all(axis=-1), 1)
+_FACTOR = Domain("lower triangular, with a positive diagonal", _is_factor, 2)
+_ORDER = Domain("a whole number from 1", lambda k: COUNT.holds(k) & (k >= 1), whole=True)
+
+
+def _same_length(*vectors: Array) -> int:
+    lengths = list(dict.fromkeys(vector.shape[-1] for vector in vectors))
+    if len(lengths) > 1:
+        raise BadValue(f"The sizes differ: {lengths[0]} and {lengths[1]}.")
+    return lengths[0]
+
+
+def _categories(log_probabilities: Callable[..., Array], /, **parameters: Domain) -> Family:
+    def sample(rng: Generator, shape: Shape, *values: Array) -> Array:
+        cumulative = np.exp(log_probabilities(*values)).cumsum(axis=-1)
+        check_size((*shape, cumulative.shape[-1]))
+        return 1 + (rng.random((*shape, 1)) >= cumulative[..., :-1]).sum(axis=-1)
+
+    def log_density(x: Array, *values: Array) -> Array:
+        table = log_probabilities(*values)
+        valid = np.isin(x, np.arange(1, table.shape[-1] + 1))
+        position = np.where(valid, x - 1, 0).astype(np.int64)[..., np.newaxis]
+        return np.where(valid, np.take_along_axis(table, position, axis=-1)[..., 0], -np.inf)
+
+    return Family(parameters, sample, log_density)
+
+
+def _ordered_logistic(eta: Array, c: Array) -> Array:
+    edge = np.full((*c.shape[:-1], 1), np.inf)
+    low, high = np.concatenate([-edge, c], axis=-1), np.concatenate([c, edge], axis=-1)
+    eta = eta[..., np.newaxis]
+    gap = np.log(-np.expm1(low - high))
+    return special.log_expit(eta - low) + special.log_expit(high - eta) + gap
+
+
+def _dirichlet_sample(rng: Generator, shape: Shape, alpha: Array) -> Array:
+    """Gamma(a) is Gamma(a + 1) U^(1/a), which on the log scale does not underflow for small a."""
+    size = check_size((*shape, alpha.shape[-1]))
+    logs = np.log(rng.standard_gamma(alpha + 1, size)) - rng.standard_exponential(size) / alpha
+    return special.softmax(logs, axis=-1)
+
+
+def _dirichlet_density(x: Array, alpha: Array) -> Array:
+    _same_length(x, alpha)
+    terms = (special.xlogy(alpha - 1, x) - special.gammaln(alpha)).sum(axis=-1)
+    return np.where(_is_simplex(x), terms + special.gammaln(alpha.sum(axis=-1)), -np.inf)
+
+
+def _multinomial_sample(rng: Generator, shape: Shape, theta: Array, n: Array) -> Array:
+    check_size((*shape, theta.shape[-1]))
+    return rng.multinomial(n, theta / theta.sum(axis=-1, keepdims=True), size=shape)
+
+
+def _multinomial_density(x: Array, theta: Array, n: Array) -> Array:
+    _same_length(x, theta)
+    terms = (special.xlogy(x, theta) - special.gammaln(x + 1)).sum(axis=-1)
+    return np.where(x.sum(axis=-1) == n, terms + special.gammaln(n + 1), -np.inf)
+
+
+def _normal_sample(rng: Generator, shape: Shape, mu: Array, factor: Array) -> Array:
+    z = rng.standard_normal(check_size((*shape, _same_length(mu, factor))))
+    return mu + np.matvec(factor, z)
+
+
+def _normal_density(x: Array, mu: Array, factor: Array) -> Array:
+    k = _same_length(x, mu, factor)
+    z = np.matvec(np.linalg.inv(factor), x - mu)
+    log_scale = np.log(factor.diagonal(axis1=-2, axis2=-1)).sum(axis=-1)
+    return -0.5 * (k * np.log(2 * np.pi) + (z * z).sum(axis=-1)) - log_scale
+
+
+def _order(k: Array) -> int:
+    if k[0].size != 1:
+        raise BadValue("`K` must be a single number.")
+    return int(shared(k).item())
+
+
+def _lkj_factor_sample(rng: Generator, shape: Shape, order: Array, eta: Array) -> Array:
+    """The onion method of Lewandowski, Kurowicka and Joe (2009), row by row of the factor."""
+    k = _order(order)
+    factor = np.zeros(check_size((*shape, k, k)))
+    factor[..., 0, 0] = 1
+    for i in range(1, k):
+        rest = rng.beta(eta + (k - 1 - i) / 2, i / 2, shape)
+        direction = rng.standard_normal((*shape, i))
+        direction /= np.linalg.norm(direction, axis=-1, keepdims=True)
+        factor[..., i, :i] = np.sqrt(1 - rest)[..., np.newaxis] * direction
+        factor[..., i, i] = np.sqrt(rest)
+    return factor
+
+
+def _lkj_sample(rng: Generator, shape: Shape, order: Array, eta: Array) -> Array:
+    factor = _lkj_factor_sample(rng, shape, order, eta)
+    return factor @ factor.swapaxes(-1, -2)
+
+
+def _lkj_density(factor: Array, order: Array, eta: Array, *, of_factor: bool) -> Array:
+    k = _same_length(factor, np.empty(_order(order)))
+    eta = eta[..., np.newaxis]
+    j = np.arange(1, k)
+    half = eta + (j - 1) / 2
+    log_constant = (j * ((2 * half - 1) * np.log(2) + special.betaln(half, half))).sum(axis=-1)
+    powers = 2 * eta - 2 + (k - 1 - j if of_factor else 0)
+    diagonal = factor.diagonal(axis1=-2, axis2=-1)[..., 1:]
+    return (powers * np.log(diagonal)).sum(axis=-1) - log_constant
+
+
+def _permutation_sample(rng: Generator, shape: Shape, n: Array) -> Array:
+    return rng.random(check_size((*shape, _order(n)))).argsort(axis=-1) + 1
+
+
+MULTIVARIATE = {
+    "categorical": _categories(np.log, theta=_SIMPLEX),
+    "categorical_logit": _categories(lambda beta: special.log_softmax(beta, axis=-1), beta=_VECTOR),
+    "ordered_logistic": _categories(_ordered_logistic, eta=REAL, c=_CUTPOINTS),
+    "dirichlet": Family(
+        {"alpha": replace(POSITIVE, dimensions=1)}, _dirichlet_sample, _dirichlet_density, 1
+    ),
+    "multinomial": Family(
+        {"theta": _SIMPLEX, "N": COUNT}, _multinomial_sample, _multinomial_density, 1
+    ),
+    "multi_normal": Family(
+        {"mu": _VECTOR, "Sigma": replace(REAL, dimensions=2)},
+        lambda rng, shape, mu, sigma: _normal_sample(rng, shape, mu, cholesky(sigma)),
+        lambda x, mu, sigma: _normal_density(x, mu, cholesky(sigma)),
+        1,
+    ),
+    "multi_normal_cholesky": Family(
+        {"mu": _VECTOR, "L": _FACTOR}, _normal_sample, _normal_density, 1
+    ),
+    "lkj_corr": Family(
+        {"K": _ORDER, "eta": POSITIVE},
+        _lkj_sample,
+        lambda x, k, eta: _lkj_density(cholesky(x), k, eta, of_factor=False),
+        2,
+    ),
+    "lkj_corr_cholesky": Family(
+        {"K": _ORDER, "eta": POSITIVE},
+        _lkj_factor_sample,
+        lambda x, k, eta: _lkj_density(x, k, eta, of_factor=True),
+        2,
+    ),
+    "permutation": Family({"n": _ORDER}, _permutation_sample, None, 1),
+}

@@ -1,0 +1,6 @@
+"""The functions of the language. Importing a module adds its functions to the table."""
+
+from qoicheck_core.language.functions import elementwise, matrices, summaries, vectors
+from qoicheck_core.language.functions.registry import FUNCTIONS
+
+__all__ = ["FUNCTIONS", "elementwise", "matrices", "summaries", "vectors"]

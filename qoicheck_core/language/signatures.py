@@ -1,0 +1,133 @@
+"""Checks each call against its function or distribution, before anything is evaluated."""
+
+import inspect
+import re
+
+from qoicheck_core.errors import suggestion
+from qoicheck_core.language.distributions import DISTRIBUTIONS
+from qoicheck_core.language.distributions.applied import DENSITIES
+from qoicheck_core.language.distributions.univariate import Univariate
+from qoicheck_core.language.functions import FUNCTIONS
+from qoicheck_core.language.syntax import Call, Expression, Statement
+
+RESAMPLE = "resample"
+_RANDOM = [*DISTRIBUTIONS, RESAMPLE]
+_HABITS = {
+    "c": "`[1, 2]` for a vector, or `append_row(a, b)` to join vectors",
+    "t": "`transpose`",
+    "var": "`variance`",
+    "cumsum": "`cumulative_sum`",
+    "plogis": "`inv_logit`",
+    "qlogis": "`logit`",
+    "pnorm": "`Phi`",
+    "qnorm": "`inv_Phi`",
+    "pmin": "`fmin`",
+    "pmax": "`fmax`",
+    "rnorm": "`x ~ normal(mu, sigma, size=n)`",
+    "runif": "`x ~ uniform(a, b, size=n)`",
+    "dnorm": "`pdf(x, normal(mu, sigma))`",
+    "sample": "`x ~ resample(values, size=n)` or `x ~ permutation(n)`",
+}
+
+
+def check_statement(statement: Statement) -> None:
+    if statement.drawn:
+        _check_distribution(statement.expression)
+    else:
+        _check_expression(statement.expression)
+
+
+def has_density(name: str) -> bool:
+    return name in DISTRIBUTIONS and DISTRIBUTIONS[name].log_density is not None
+
+
+def usage(name: str) -> str:
+    """How a function or distribution is called, for errors and the docs."""
+    if name in DENSITIES:
+        return f"{name}(x, distribution)"
+    if name not in FUNCTIONS:
+        return f"{name}({', '.join(_parameters(name))})"
+    parts = [
+        "..." if p.kind == p.VAR_POSITIONAL else p.name + "=" * (p.default is None)
+        for p in inspect.signature(FUNCTIONS[name].apply).parameters.values()
+    ]
+    return f"{name}({', '.join(parts)})"
+
+
+def _parameters(distribution: str) -> list[str]:
+    return ["x"] if distribution == RESAMPLE else list(DISTRIBUTIONS[distribution].parameters)
+
+
+def _check_expression(node: Expression) -> None:
+    if isinstance(node, Call) and node.name in DENSITIES:
+        _check_density(node)
+        return
+    if isinstance(node, Call):
+        _check_function(node)
+    for child in node.children():
+        _check_expression(child)
+
+
+def _check_function(call: Call) -> None:
+    name = call.name
+    if name in _RANDOM:
+        advice = " The gamma function is `tgamma`." * (name == "gamma")
+        raise call.place.error(
+            f"`{name}` is a distribution. Draw from it in a statement of its own, "
+            f"`x ~ {usage(name)}`, or read it with `pdf`, `logpdf` or `cdf`.{advice}"
+        )
+    if name not in FUNCTIONS:
+        raise call.place.error(
+            f"Unknown function `{name}`.{_advice(name, [*FUNCTIONS, *DENSITIES])}"
+        )
+    if name in ("min", "max") and len(call.arguments) == 2:
+        raise call.place.error(f"`{name}` summarises one value. For two, write `f{name}(a, b)`.")
+    try:
+        inspect.signature(FUNCTIONS[name].apply).bind(*call.arguments, **dict(call.keywords))
+    except TypeError as error:
+        raise call.place.error(f"Expected `{usage(name)}`: {error}.") from None
+
+
+def _check_density(call: Call) -> None:
+    if len(call.arguments) != 2 or call.keywords:
+        raise call.place.error(f"Expected `{usage(call.name)}`.")
+    _check_expression(call.arguments[0])
+    name = _check_distribution(call.arguments[1]).name
+    if not has_density(name):
+        raise call.place.error(f"`{name}` has no density.")
+    if "cdf" in call.name and not isinstance(DISTRIBUTIONS[name], Univariate):
+        raise call.place.error(f"`{name}` has no `{call.name}`.")
+
+
+def _check_distribution(call: Expression) -> Call:
+    if not isinstance(call, Call) or call.name in FUNCTIONS:
+        raise call.place.error(
+            "Expected a distribution, such as `normal(0, 1)`. Use `=` for a computed value."
+        )
+    name = call.name
+    if name not in _RANDOM:
+        raise call.place.error(f"Unknown distribution `{name}`.{_advice(name, _RANDOM)}")
+    truncates = isinstance(DISTRIBUTIONS.get(name), Univariate)
+    allowed = ["size", "lower", "upper"] if truncates else ["size"]
+    unknown = [keyword for keyword, _ in call.keywords if keyword not in allowed]
+    if unknown or len(call.arguments) != len(_parameters(name)):
+        options = ", ".join(f"`{keyword}=`" for keyword in allowed)
+        raise call.place.error(
+            f"Expected `{name}({', '.join(_parameters(name))})`, with the parameters unnamed, "
+            f"and then optionally {options}."
+        )
+    for child in call.children():
+        _check_expression(child)
+    return call
+
+
+def _advice(name: str, known: list[str]) -> str:
+    if name in _HABITS:
+        return f" Write {_HABITS[name]}."
+    stan = re.fullmatch(r"(\w+)_(rng|lpdf|lpmf|cdf|lcdf|lccdf)", name)
+    if not stan or stan[1] not in DISTRIBUTIONS:
+        return suggestion(name, known)
+    if stan[2] == "rng":
+        return f" Write `x ~ {usage(stan[1])}`."
+    ours = {"cdf": "cdf", "lcdf": "logcdf", "lccdf": "logccdf"}.get(stan[2], "logpdf")
+    return f" Write `{ours}(x, {usage(stan[1])})`."

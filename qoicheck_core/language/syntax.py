@@ -1,0 +1,93 @@
+"""The tree that a statement parses to. Nodes compare by identity: each is one place in a text."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from qoicheck_core.errors import Place
+
+
+@dataclass(frozen=True, eq=False)
+class Expression:
+    place: Place
+
+    def children(self) -> tuple["Expression", ...]:
+        return ()
+
+
+@dataclass(frozen=True, eq=False)
+class Number(Expression):
+    value: float
+
+
+@dataclass(frozen=True, eq=False)
+class Name(Expression):
+    name: str
+    grid: str | None = None
+
+    def __str__(self) -> str:
+        return f"{self.grid}.{self.name}" if self.grid else self.name
+
+
+@dataclass(frozen=True, eq=False)
+class Operation(Expression):
+    """An operator on its operands. `[]` builds a vector, and `:` a range."""
+
+    symbol: str
+    operands: tuple[Expression, ...]
+
+    def children(self) -> tuple[Expression, ...]:
+        return self.operands
+
+
+@dataclass(frozen=True, eq=False)
+class Slice(Expression):
+    """A range within an index. An end that is left out is that of the dimension."""
+
+    first: Expression | None
+    last: Expression | None
+
+    def children(self) -> tuple[Expression, ...]:
+        return tuple(end for end in (self.first, self.last) if end)
+
+
+@dataclass(frozen=True, eq=False)
+class Index(Expression):
+    target: Expression
+    indices: tuple[Expression, ...]
+
+    def children(self) -> tuple[Expression, ...]:
+        return self.target, *self.indices
+
+
+@dataclass(frozen=True, eq=False)
+class Call(Expression):
+    """A function or a distribution, with its arguments."""
+
+    name: str
+    arguments: tuple[Expression, ...]
+    keywords: tuple[tuple[str, Expression], ...] = ()
+
+    def children(self) -> tuple[Expression, ...]:
+        return *self.arguments, *(value for _, value in self.keywords)
+
+
+@dataclass(frozen=True, eq=False)
+class Statement:
+    """`name = expression`, or when `drawn`, `name ~ expression`."""
+
+    place: Place
+    name: str
+    expression: Expression
+    drawn: bool = False
+
+
+def walk(expression: Expression) -> Iterator[Expression]:
+    """The expression and everything within it, from left to right."""
+    pending = [expression]
+    while pending:
+        yield (node := pending.pop())
+        pending.extend(reversed(node.children()))
+
+
+def names_in(expression: Expression) -> list[Name]:
+    return [node for node in walk(expression) if isinstance(node, Name)]

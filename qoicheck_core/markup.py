@@ -1,0 +1,147 @@
+"""YAML and JSON text to plain values, within limits, remembering the lines."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import yaml
+
+from qoicheck_core import limits
+from qoicheck_core.errors import DefinitionError, Problem
+
+_NULLS = ("", "~", "null", "Null", "NULL")
+
+
+@dataclass(frozen=True)
+class Position:
+    """Where a field stands in its file. `text_line` is where a literal block's text begins."""
+
+    line: int
+    text_line: int | None = None
+
+
+@dataclass(frozen=True)
+class Markup:
+    value: Any
+    positions: dict[str, Position] = field(default_factory=dict)
+
+
+def join_path(path: str, key: str | int) -> str:
+    """`grids.new.set`, or `compare[1].prior`. Lists count from 1, like everything else."""
+    if isinstance(key, int):
+        return f"{path}[{key + 1}]"
+    return f"{path}.{key}" if path else key
+
+
+def _error(message: str, path: str = "", line: int | None = None) -> DefinitionError:
+    return DefinitionError(Problem(message=message, field=path or None, file_line=line))
+
+
+def read_json(text: str) -> Markup:
+    def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        mapping: dict[str, Any] = {}
+        for key, value in pairs:
+            if key in mapping:
+                raise _error("This field is given twice.", key)
+            mapping[key] = value
+        return mapping
+
+    try:
+        value = json.loads(text, object_pairs_hook=without_repeats)
+        json.dumps(value, ensure_ascii=False).encode()  # JSON can escape what is not Unicode.
+    except json.JSONDecodeError as error:
+        raise _error(f"Not valid JSON: {error.msg}.", line=error.lineno) from None
+    except RecursionError:
+        raise _error("The document is nested too deeply.") from None
+    except ValueError as error:
+        raise _error(f"Not valid JSON: {error}.") from None
+    return Markup(value)
+
+
+def read_yaml(text: str) -> Markup:
+    """Every scalar stays text, for the field's type to read: so `on`, `n` and `1:20` survive."""
+    try:
+        return _Builder(yaml.parse(text, Loader=yaml.CBaseLoader)).document()
+    except yaml.MarkedYAMLError as error:
+        mark = error.problem_mark
+        context = f" {error.context}" if error.context else ""
+        advice = (
+            "Indent with spaces, put statements under `|`, and quote an expression that starts "
+            "with `[` or `!`, or that has a comma inside `{}`."
+        )
+        message = f"Not valid YAML: {error.problem}{context}. {advice}"
+        raise _error(message, line=mark.line + 1 if mark else None) from None
+    except yaml.YAMLError as error:
+        raise _error(f"Not valid YAML: {str(error).splitlines()[0]}.") from None
+
+
+class _Builder:
+    """Builds from the parser's events, so that an oversized document is refused part-way."""
+
+    def __init__(self, events: Iterator[Any]) -> None:
+        self.events = events
+        self.positions: dict[str, Position] = {}
+        self.anchors: dict[str, tuple[Any, int]] = {}
+        self.size = 0
+
+    def document(self) -> Markup:
+        values = []
+        for event in self.events:
+            if isinstance(event, yaml.DocumentStartEvent):
+                values.append(self.value(next(self.events), "", 0))
+                if len(values) > 1 and values.pop() is not None:
+                    raise _error("A file holds one definition.", line=_line(event))
+        return Markup(values[0] if values else None, self.positions)
+
+    def value(self, event: Any, path: str, depth: int) -> Any:
+        before = self.size
+        if depth > limits.DOCUMENT_DEPTH:
+            raise _error("The document is nested too deeply.", line=_line(event))
+        if isinstance(event, yaml.AliasEvent):
+            if event.anchor not in self.anchors:
+                raise _error(f"No anchor `&{event.anchor}` stands above.", path, _line(event))
+            value, size = self.anchors[event.anchor]
+            self.count(size, event)
+            return value
+        if event.tag:
+            message = "YAML reads a leading `!` as a tag. Put the expression in quotes."
+            raise _error(message, path, _line(event))
+        self.count(1 + len(getattr(event, "value", "")) // 1000, event)
+        value = self.content(event, path, depth)
+        if event.anchor:
+            self.anchors[event.anchor] = value, self.size - before
+        return value
+
+    def content(self, event: Any, path: str, depth: int) -> Any:
+        if isinstance(event, yaml.ScalarEvent):
+            if event.style == "|" and path in self.positions:
+                self.positions[path] = Position(self.positions[path].line, _line(event) + 1)
+            return None if not event.style and event.value in _NULLS else event.value
+        if isinstance(event, yaml.SequenceStartEvent):
+            items: list[Any] = []
+            while not isinstance(item := next(self.events), yaml.SequenceEndEvent):
+                inner = join_path(path, len(items))
+                self.positions[inner] = Position(_line(item))
+                items.append(self.value(item, inner, depth + 1))
+            return items
+        mapping: dict[str, Any] = {}
+        while not isinstance(key := next(self.events), yaml.MappingEndEvent):
+            if not isinstance(key, yaml.ScalarEvent):
+                raise _error("A field's name must be plain text.", path, _line(key))
+            inner = join_path(path, key.value)
+            if key.value in mapping:
+                raise _error("This field is given twice.", inner, _line(key))
+            self.positions[inner] = Position(_line(key))
+            mapping[key.value] = self.value(next(self.events), inner, depth + 1)
+        return mapping
+
+    def count(self, size: int, event: Any) -> None:
+        self.size += size
+        if self.size > limits.DOCUMENT_VALUES:
+            message = f"The document has more than {limits.DOCUMENT_VALUES:,} values."
+            raise _error(message, line=_line(event))
+
+
+def _line(event: Any) -> int:
+    return event.start_mark.line + 1

@@ -1,0 +1,89 @@
+"""The interface of an engine: Stan's NUTS on one program."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Protocol
+
+import numpy as np
+
+from qoicheck_core.definition import EngineName
+from qoicheck_core.errors import Place
+from qoicheck_core.language.arrays import Array
+from qoicheck_core.stan.data import DataRejected
+from qoicheck_core.stan.program import Program
+
+
+@dataclass(frozen=True)
+class Nuts:
+    """One run. Each chain takes `draws * thin` iterations after warm-up, and keeps `draws`."""
+
+    seed: int
+    chains: int
+    warmup: int
+    draws: int
+    thin: int = 1
+    adapt_delta: float = 0.8
+    max_treedepth: int = 10
+    metric: str = "diag_e"
+
+
+@dataclass(frozen=True)
+class Sample:
+    columns: tuple[str, ...]  # Such as `tau` and `m[1,2]`.
+    draws: Array  # Chain, draw, column.
+    divergent: Array  # Chain, draw.
+    treedepth: Array
+
+    def positions(self, name: str) -> Array | None:
+        """The column of each element of a variable, in its shape. An empty one has no columns."""
+        return _positions(self.columns).get(name)
+
+
+class Engine(Protocol):
+    name: EngineName
+    version: str
+
+    def sample(self, data: Mapping[str, Array], nuts: Nuts) -> Sample:
+        """Raises `DataRejected` for one name's value, and `DefinitionError` for any other refusal.
+
+        If one chain fails, the whole run fails.
+        """
+        ...
+
+
+def refusal(program: Program, message: str, *, before_sampling: bool) -> Exception:
+    """What Stan said, with the place that it points to."""
+    message = " ".join(message.split())[:600]
+    named = re.search(r"variable name=(\w+)|^(\w+)(?:\[[^\]]*\])* (?:is|has) ", message)
+    if before_sampling and named and (declared := program.data.get(named[1] or named[2])):
+        return DataRejected(declared, re.sub(r" \(in '.*", "", message))
+    if where := re.search(r" \(in '[^']*', line (\d+), column (\d+)[^)]*\)", message):
+        place = program.at(int(where[1]), int(where[2]) + 1)
+        return place.error(f"Stan stopped: {message.replace(where.group(), '').rstrip('.')}.")
+    return _guess_place(program, message).error(f"Stan stopped: {message.rstrip('.')}.")
+
+
+def _guess_place(program: Program, message: str) -> Place:
+    """stanli gives no line. It is known all the same if only one can have said this."""
+    stops = re.finditer(r'\b(?:reject|fatal_error)\s*\(\s*"([^"]+)"', program.code)
+    found = [stop for stop in stops if message.startswith(stop[1].strip())]
+    if not found and (density := re.search(r"(\w+)_lp[dm]f:", message)):
+        found = list(re.finditer(rf"\b{density[1]}(_lu?p[dm]f)?\s*\(", program.code))
+    return program.place(found[0].start()) if len(found) == 1 else Place("model")
+
+
+@lru_cache(maxsize=8)
+def _positions(columns: tuple[str, ...]) -> dict[str, Array]:
+    elements: dict[str, dict[tuple[int, ...], int]] = {}
+    for position, column in enumerate(columns):
+        if match := re.fullmatch(r"(\w+)(?:\[([\d,]+)\])?", column):
+            index = tuple(int(i) - 1 for i in match[2].split(",")) if match[2] else ()
+            elements.setdefault(match[1], {})[index] = position
+    tables = {}
+    for name, by_index in elements.items():
+        tables[name] = np.empty([last + 1 for last in max(by_index)], dtype=np.int64)
+        for index, position in by_index.items():
+            tables[name][index] = position
+    return tables

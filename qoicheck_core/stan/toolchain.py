@@ -1,0 +1,55 @@
+"""Finds CmdStan on this machine, or installs it with its compiler from conda-forge."""
+
+import asyncio
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from qoicheck_core.errors import EngineUnavailable
+from qoicheck_core.home import home
+
+CMDSTAN_PACKAGE = "cmdstan=2.39"
+
+
+def find_cmdstan() -> Path:
+    """`CMDSTAN` if it is set, else our own installation, else the newest of CmdStanPy's."""
+    if named := os.environ.get("CMDSTAN"):
+        candidates = [Path(named)]
+    else:
+        theirs = Path.home().glob(".cmdstan/cmdstan-*")
+        candidates = [home() / "cmdstan/bin/cmdstan", *sorted(theirs, reverse=True)]
+    for folder in candidates:
+        if (folder / "bin/stanc").exists():
+            return folder.resolve()
+    where = f"in CMDSTAN ({named}). Unset that and install" if named else "here. Install"
+    raise EngineUnavailable(
+        f"This check needs CmdStan, and there is none {where} it with: qoicheck install-cmdstan"
+    )
+
+
+def build_environment(cmdstan: Path) -> dict[str, str]:
+    """conda-forge's CmdStan has to be built on with the compiler installed beside it."""
+    environment = {"CMDSTAN": str(cmdstan)}
+    if (cmdstan.parent.parent / "conda-meta").is_dir():
+        tools = cmdstan.parent
+        if compiler := min([*tools.glob("*-conda-*-c++"), *tools.glob("*-clang++")], default=None):
+            environment["CXX"] = str(compiler)
+        environment["PATH"] = f"{tools}{os.pathsep}{os.environ.get('PATH', os.defpath)}"
+    return environment
+
+
+def install_cmdstan() -> Path:
+    prefix = home() / "cmdstan"
+    install_from_conda_forge([CMDSTAN_PACKAGE], prefix)
+    return prefix / "bin/cmdstan"
+
+
+def install_from_conda_forge(packages: Sequence[str], prefix: Path) -> None:
+    import rattler
+
+    async def install() -> None:
+        machine = rattler.VirtualPackage.detect()
+        records = await rattler.solve(["conda-forge"], packages, virtual_packages=machine)
+        await rattler.install(records, prefix, show_progress=False, execute_link_scripts=False)
+
+    asyncio.run(install())

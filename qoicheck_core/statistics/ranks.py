@@ -1,0 +1,29 @@
+"""The rank of a prior-side value among posterior draws (Talts et al. 2018; Modrák et al. 2023)."""
+
+import numpy as np
+from numpy.random import Generator
+
+from qoicheck_core.language.arrays import Array
+
+# A computed correlation matrix's diagonal is 1 only up to rounding.
+TIE_TOLERANCE = 1e-12
+
+
+def ties(value: Array, draws: Array) -> Array:
+    return np.isclose(draws, value, rtol=TIE_TOLERANCE, atol=0)
+
+
+def rank(value: Array, draws: Array, rng: Generator) -> Array:
+    """The draws below the value, plus a uniform share of the ties. NaN where either side has one.
+
+    `draws` has one more axis than `value`, its first.
+    """
+    tied = ties(value, draws)
+    below = ((draws < value) & ~tied).sum(axis=0)
+    ranks = below + np.floor(rng.random(value.shape) * (tied.sum(axis=0) + 1))
+    return np.where(np.isnan(value) | np.isnan(draws).any(axis=0), np.nan, ranks)
+
+
+def thin(total: int, wanted: int) -> Array:
+    """The positions of `wanted` evenly spaced draws."""
+    return np.arange(1, wanted + 1) * total // wanted - 1
