@@ -45,8 +45,8 @@ class _Section(Frozen):
 class Grid(_Section):
     """A reference population: the same model with some names replaced."""
 
-    rows: int | None = Field(None, ge=1, le=limits.ARRAY_ELEMENTS)
-    set: str = Field("", description="Statements, in order, that replace or add names")
+    rows: int | None = Field(default=None, ge=1, le=limits.ARRAY_ELEMENTS)
+    set: str = Field(default="", description="Statements, in order, that replace or add names")
 
 
 class Pairing(_Section):
@@ -61,32 +61,38 @@ class Sampler(_Section):
 
     engine: Annotated[Literal["auto", "stanli", "cmdstan"], _AnyCase] = "auto"
     method: Annotated[Literal["nuts"], _AnyCase] = "nuts"
-    tune: bool = Field(True, description="Run a fit that diverges again, with a smaller step")
-    chains: int = Field(1, ge=1, le=limits.CHAINS)
-    warmup: int = Field(1000, ge=1, le=limits.ITERATIONS)
-    draws: int = Field(1000, ge=1, le=limits.ITERATIONS, description="Per chain, before doubling")
-    adapt_delta: float | None = Field(None, gt=0, lt=1)
-    max_treedepth: int = Field(10, ge=1, le=20)
+    tune: bool = Field(
+        default=True, description="Run a fit that diverges again, with a smaller step"
+    )
+    chains: int = Field(default=1, ge=1, le=limits.CHAINS)
+    warmup: int = Field(default=1000, ge=1, le=limits.ITERATIONS)
+    draws: int = Field(
+        default=1000, ge=1, le=limits.ITERATIONS, description="Per chain, before doubling"
+    )
+    adapt_delta: float | None = Field(default=None, gt=0, lt=1)
+    max_treedepth: int = Field(default=10, ge=1, le=20)
     metric: Annotated[Literal["diag_e", "dense_e", "unit_e"], _AnyCase] = "diag_e"
-    timeout: float = Field(600, gt=0, le=86_400, description="Seconds for one replicate")
+    timeout: float = Field(default=600, gt=0, le=86_400, description="Seconds for one replicate")
 
 
 class Definition(_Section):
     """One check. It is data: no part of it is run as Python."""
 
-    name: str = Field("Unnamed check", max_length=200, pattern=r"^[^\x00-\x1f\x7f-\x9f]*$")
+    name: str = Field(default="Unnamed check", max_length=200, pattern=r"^[^\x00-\x1f\x7f-\x9f]*$")
     kind: Annotated[Literal["calibration"], _AnyCase] = "calibration"
     model: str = Field(description="The Stan program")
     prior: str = Field(description="Statements that draw the parameters")
-    data: str = Field("", description="Statements for what is known when fitting")
-    response: str = Field("", description="Statements that draw the outcome")
-    log_lik: str | None = Field(None, description="The log-likelihood of each observation")
+    data: str = Field(default="", description="Statements for what is known when fitting")
+    response: str = Field(default="", description="Statements that draw the outcome")
+    log_lik: str | None = Field(default=None, description="The log-likelihood of each observation")
     grids: dict[str, Grid] = Field(default_factory=dict)
     quantities: dict[str, str] = Field(default_factory=dict)
-    compare: tuple[Pairing, ...] = Field((), description="Claims, which decide the verdict")
-    explore: tuple[Pairing, ...] = Field((), description="Questions, which are only reported")
-    replicates: int = Field(100, ge=1, le=limits.REPLICATES)
-    seed: int = Field(1, ge=0, lt=2**63)
-    alpha: float = Field(0.05, ge=1e-6, le=0.5)
-    max_rank: int = Field(99, ge=1, le=limits.MAX_RANK)
+    compare: tuple[Pairing, ...] = Field(default=(), description="Claims, which decide the verdict")
+    explore: tuple[Pairing, ...] = Field(
+        default=(), description="Questions, which are only reported"
+    )
+    replicates: int = Field(default=100, ge=1, le=limits.REPLICATES)
+    seed: int = Field(default=1, ge=0, lt=2**63)
+    alpha: float = Field(default=0.05, ge=1e-6, le=0.5)
+    max_rank: int = Field(default=99, ge=1, le=limits.MAX_RANK)
     sampler: Sampler = Sampler()

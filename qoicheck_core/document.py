@@ -82,9 +82,9 @@ class Document:
         try:
             yield
         except DefinitionError as error:
-            raise DefinitionError(*map(self._place, error.problems)) from None
+            raise DefinitionError(*map(self.place, error.problems)) from None
 
-    def _place(self, problem: Problem) -> Problem:
+    def place(self, problem: Problem) -> Problem:
         path = problem.field or ""
         if path in self._files:
             file, line = self._files[path], problem.line

@@ -19,12 +19,12 @@ class Problem(Frozen):
     """A fault, and the place in the definition that caused it."""
 
     message: str
-    field: str | None = Field(None, description="Such as `prior` or `grids.new.set`")
-    line: int | None = Field(None, description="Counted from 1 within the field's text")
+    field: str | None = Field(default=None, description="Such as `prior` or `grids.new.set`")
+    line: int | None = Field(default=None, description="Counted from 1 within the field's text")
     column: int | None = None
-    source: str | None = Field(None, description="The text of that line")
-    file: str | None = Field(None, description="The submitted file that holds the field")
-    file_line: int | None = Field(None, description="The line within that file")
+    source: str | None = Field(default=None, description="The text of that line")
+    file: str | None = Field(default=None, description="The submitted file that holds the field")
+    file_line: int | None = Field(default=None, description="The line within that file")
 
     def __str__(self) -> str:
         place = [self.field, self.line and f"line {self.line}"]

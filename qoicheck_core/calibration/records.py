@@ -37,6 +37,7 @@ class Unchecked(Frozen):
 class Outline(Frozen):
     """What a valid definition will compare, and on which engine."""
 
+    valid: Literal[True] = True
     engine: EngineName
     pairs: tuple[Pair, ...]
     unchecked: tuple[Unchecked, ...]
@@ -69,7 +70,11 @@ class Replicate(Frozen):
     status: Literal["ranked", "unconverged", "timed_out", "failed"]
     error: Problem | None = None
     diagnostics: Diagnostics | None = None
-    extreme: str | None = Field(None, description="A simulated value of extreme magnitude")
+    extreme: str | None = Field(default=None, description="A simulated value of extreme magnitude")
+
+
+class Replicates(Frozen):
+    replicates: list[Replicate]
 
 
 class Comparison(Frozen):

@@ -1,0 +1,1 @@
+"""The record of checks and of their work, on Postgres or SQLite."""

@@ -1,0 +1,3 @@
+from qoicheck.cli import app
+
+app(prog_name="qoicheck")

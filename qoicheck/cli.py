@@ -1,0 +1,198 @@
+"""The command line. Each command imports what it needs, so that `--help` answers at once."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from enum import IntEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, NoReturn
+
+import typer
+
+if TYPE_CHECKING:
+    from qoicheck_store.database import Database
+
+app = typer.Typer(
+    help="Check by simulation that a Stan model, and the quantities computed from it, are right.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+File = Annotated[Path, typer.Argument(metavar="FILE", help="The definition, in YAML or JSON.")]
+Json = Annotated[bool, typer.Option("--json", help="Print only JSON on standard output.")]
+
+
+class Status(IntEnum):
+    PASSED = 0
+    NOT_PASSED = 1
+    BAD_INPUT = 2
+    COULD_NOT_RUN = 3
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        typer.echo(f"qoicheck {version('qoicheck')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    # The fit processes take a core each, and nothing in this one gains from more threads.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+
+@app.command()
+def run(
+    file: File,
+    json: Json = False,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Write the plots, ranks and result here.")
+    ] = None,
+    replicates: Annotated[int | None, typer.Option(help="Replace the definition's.")] = None,
+    seed: Annotated[int | None, typer.Option(help="Replace the definition's.")] = None,
+    engine: Annotated[str | None, typer.Option(help="auto, stanli or cmdstan.")] = None,
+) -> None:
+    """Run a check on this machine.
+
+    Exit status: 0 passed, 1 failed or undetermined, 2 bad definition or usage, 3 could not run.
+    """
+    given = {"replicates": replicates, "seed": seed, "sampler": engine and {"engine": engine}}
+    overrides = {name: value for name, value in given.items() if value is not None}
+    with _reporting_errors():
+        from qoicheck_core.document import Document
+        from qoicheck_worker import settings
+        from qoicheck_worker.pool import Pool
+
+        document = Document.from_path(file, overrides)
+        if out:
+            out.mkdir(parents=True, exist_ok=True)
+        with Pool(min(settings.workers(), document.definition.replicates)).running() as pool:
+            from qoicheck import embedded, export, terminal  # While the fit processes start.
+
+            db = _database()
+            with terminal.progress_bar() as show:
+                check = embedded.run(db, pool, document, show)
+        if json:
+            typer.echo(check.model_dump_json())
+        elif check.result:
+            terminal.print_result(check.name, check.result)
+        if out:
+            typer.echo(f"Wrote to {out}: {', '.join(export.export(db, check, out))}", err=True)
+        if check.error:
+            terminal.print_problems([document.place(check.error)])
+    if check.result is None:
+        raise typer.Exit(Status.COULD_NOT_RUN)
+    raise typer.Exit(Status.PASSED if check.result.verdict == "pass" else Status.NOT_PASSED)
+
+
+@app.command()
+def validate(file: File, json: Json = False) -> None:
+    """Try a definition on one data set, and say what it would compare."""
+    with _reporting_errors():
+        from qoicheck_core.document import Document
+        from qoicheck_worker.pool import Pool
+
+        document = Document.from_path(file)
+        with Pool(1).running() as pool:
+            from qoicheck import terminal  # While the fit process starts.
+
+            outline = pool.validate(document)
+        if json:
+            typer.echo(outline.model_dump_json())
+        else:
+            terminal.print_outline(outline)
+
+
+@app.command()
+def serve(
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535)] = 8000,
+) -> None:
+    """Serve the HTTP API. It runs its own workers, unless QOICHECK_BROKER_URL is set."""
+    with _reporting_errors():
+        from qoicheck_api import auth, server
+
+        db = _database()
+        token, file = auth.load_token()
+        typer.echo(f"The API's token is in {file or 'QOICHECK_TOKEN'}.", err=True)
+        server.serve(db, token, host, port)
+
+
+@app.command()
+def worker() -> None:
+    """Fit replicates for a lab's server, as a Celery worker."""
+    with _reporting_errors():
+        from qoicheck_worker import settings
+        from qoicheck_worker.broker import Broker
+        from qoicheck_worker.pool import Pool
+
+        if not (url := settings.broker_url()):
+            _exit(
+                "Set QOICHECK_BROKER_URL and QOICHECK_DATABASE_URL as for the server.",
+                Status.BAD_INPUT,
+            )
+        with Pool(settings.workers()).running() as pool:
+            db = _database()
+            typer.echo(f"The worker fits {len(pool)} at a time.", err=True)
+            Broker(url).work(db, pool)
+
+
+@app.command()
+def migrate() -> None:
+    """Create or upgrade the database's tables. The other commands also do so as they start."""
+    with _reporting_errors():
+        _database()
+        typer.echo("The database is up to date.")
+
+
+@app.command()
+def install_cmdstan() -> None:
+    """Install CmdStan and its compiler from conda-forge, into QOICHECK_HOME."""
+    with _reporting_errors():
+        from qoicheck_core.stan import toolchain
+
+        typer.echo(f"CmdStan is in {toolchain.install_cmdstan()}.")
+
+
+def _database() -> "Database":
+    from qoicheck_store.database import Database
+    from qoicheck_worker import settings
+
+    db = Database(settings.database_url())
+    db.migrate()
+    return db
+
+
+def _exit(message: str, status: int) -> NoReturn:
+    typer.echo(f"Error: {message}", err=True)
+    raise typer.Exit(status)
+
+
+@contextmanager
+def _reporting_errors() -> Iterator[None]:
+    """Python's own status for an uncaught error is 1, which here means that a check failed."""
+    from qoicheck_core.errors import DefinitionError
+    from qoicheck_worker.settings import BadSetting
+
+    try:
+        yield
+    except typer.Exit:
+        raise
+    except DefinitionError as error:
+        from qoicheck import terminal
+
+        terminal.print_problems(error.problems)
+        raise typer.Exit(Status.BAD_INPUT) from None
+    except BadSetting as error:
+        _exit(str(error), Status.BAD_INPUT)
+    except Exception as error:
+        cause = getattr(error, "orig", error)  # SQLAlchemy wraps the driver's plainer message.
+        _exit(str(cause) or repr(cause), Status.COULD_NOT_RUN)

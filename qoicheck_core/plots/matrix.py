@@ -1,0 +1,40 @@
+"""The prior side in rows and the posterior side in columns (Sennhenn-Reulen 2024, Figure 8)."""
+
+from matplotlib.figure import Figure
+
+from qoicheck_core.plots.panels import Sheet, draw_panel, shorten
+from qoicheck_core.plots.subject import Curve, Subject
+
+MOST_NAMES = 10
+
+
+def draw(subject: Subject) -> Figure:
+    cells: dict[tuple[str, str], list[Curve]] = {}
+    for curve in subject.curves:
+        cells.setdefault((curve[0].prior, curve[0].posterior), []).append(curve)
+    asked = [pair for pair, curves in cells.items() if curves[0][0].family != "automatic"]
+    order = {name: i for i, name in enumerate(subject.definition.quantities)}
+    priors, posteriors = (
+        sorted(dict.fromkeys(names), key=lambda name: order.get(name, len(order)))
+        for names in zip(*(asked or cells), strict=True)
+    )
+    caption = "A vector's elements share a panel." * any(len(cells[p]) > 1 for p in asked or cells)
+    if max(len(priors), len(posteriors)) > MOST_NAMES:
+        caption += f" Only the first {MOST_NAMES} names of each side are shown."
+    priors, posteriors = priors[:MOST_NAMES], posteriors[:MOST_NAMES]
+
+    shape = len(priors), len(posteriors)
+    sheet = Sheet(subject, shape, caption, left=1.15, top=0.8, between_rows=0.5)
+    sheet.write(sheet.middle[0], sheet.heading + 0.05, "Posterior side", ha="center", size=11)
+    sheet.write(0.15, sheet.middle[1], "Prior side", va="center", rotation=90, size=11)
+    for column, posterior in enumerate(posteriors):
+        x, y, width, _ = sheet.cell(0, column)
+        sheet.write(x + width / 2, y - 0.45, shorten(posterior, 26), ha="center", weight="bold")
+    for row, prior in enumerate(priors):
+        _, y, _, height = sheet.cell(row, 0)
+        label = shorten(prior, 22)
+        sheet.write(0.48, y + height / 2, label, va="center", rotation=90, weight="bold", size=8.5)
+        for column, posterior in enumerate(posteriors):
+            if curves := cells.get((prior, posterior)):
+                draw_panel(sheet.axes(row, column), curves, subject)
+    return sheet.figure

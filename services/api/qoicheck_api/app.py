@@ -1,0 +1,57 @@
+"""Wires the routes to the database and to the workers."""
+
+from collections.abc import AsyncIterator, Callable
+from contextlib import AbstractContextManager, asynccontextmanager
+from importlib.metadata import version
+from typing import Any
+
+import yaml
+from fastapi import FastAPI
+
+from qoicheck_api.context import Context
+from qoicheck_api.problems import ProblemDocument, handle_errors
+from qoicheck_api.routes import router
+from qoicheck_api.schemas import Health
+
+
+class _Api(FastAPI):
+    def openapi(self) -> dict[str, Any]:
+        document = super().openapi()
+        problem = ProblemDocument.model_json_schema(ref_template="#/components/schemas/{model}")
+        problem.pop("$defs")  # `Problem` is there already, as a check's error.
+        document["components"]["schemas"]["ProblemDocument"] = problem
+        return document
+
+
+def create_app(open_context: Callable[[], AbstractContextManager[Context]]) -> FastAPI:
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[dict[str, Context]]:
+        with open_context() as context:
+            yield {"context": context}
+
+    app = _Api(
+        title="qoicheck",
+        version=version("qoicheck"),
+        lifespan=lifespan,
+        separate_input_output_schemas=False,
+        docs_url=None,  # FastAPI's pages load their scripts from another site.
+        redoc_url=None,
+    )
+    handle_errors(app)
+    app.include_router(router)
+
+    @app.get("/healthz", operation_id="health")
+    async def health() -> Health:
+        """Answers while the process is alive. It needs no token."""
+        return Health()
+
+    return app
+
+
+def openapi_yaml() -> str:
+    """The text of `openapi.yaml`."""
+
+    def never() -> AbstractContextManager[Context]:
+        raise AssertionError("describing the API does not start it")
+
+    return yaml.safe_dump(create_app(never).openapi(), sort_keys=False, width=100)

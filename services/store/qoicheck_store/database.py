@@ -1,0 +1,57 @@
+"""Connections, transactions and migrations."""
+
+from contextlib import AbstractContextManager
+from importlib.resources import files
+from sqlite3 import Connection as SQLiteConnection
+
+from sqlalchemy import Connection, Engine, create_engine, event, func, make_url, select
+
+_MIGRATION_LOCK = 0x716F69
+
+
+class Database:
+    def __init__(self, url: str) -> None:
+        parsed = make_url(url)
+        if parsed.drivername in ("postgres", "postgresql"):
+            parsed = parsed.set(drivername="postgresql+psycopg")
+        if parsed.get_backend_name() == "sqlite":
+            self.engine = _sqlite(create_engine(parsed, connect_args={"timeout": 60}))
+        else:
+            timeout = {"connect_timeout": 10}
+            self.engine = create_engine(parsed, pool_pre_ping=True, connect_args=timeout)
+        self._writer = self.engine.execution_options(writes=True)
+
+    def reading(self) -> Connection:
+        return self.engine.connect()
+
+    def writing(self) -> AbstractContextManager[Connection]:
+        """One transaction."""
+        return self._writer.begin()
+
+    def migrate(self) -> None:
+        """Brings the schema up to date. Processes that start together take turns."""
+        from alembic import command, config
+
+        with self.writing() as connection:
+            if connection.dialect.name == "postgresql":
+                connection.execute(select(func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
+            settings = config.Config(attributes={"connection": connection})
+            location = str(files("qoicheck_migrations")).replace("%", "%%")
+            settings.set_main_option("script_location", location)
+            command.upgrade(settings, "head")
+
+
+def _sqlite(engine: Engine) -> Engine:
+    @event.listens_for(engine, "connect")
+    def configure(connection: SQLiteConnection, _: object) -> None:
+        connection.isolation_level = None  # The driver would begin transactions late.
+        for pragma in ("journal_mode = WAL", "synchronous = NORMAL", "foreign_keys = ON"):
+            connection.execute(f"PRAGMA {pragma}")
+
+    @event.listens_for(engine, "begin")
+    def begin(connection: Connection) -> None:
+        # A reader that turns writer fails at once if another wrote. Locking first, it waits.
+        writes = connection.get_execution_options().get("writes")
+        connection.exec_driver_sql("BEGIN IMMEDIATE" if writes else "BEGIN")
+
+    return engine

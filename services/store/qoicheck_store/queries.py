@@ -1,0 +1,111 @@
+"""Everything that reads the record."""
+
+import re
+from typing import Any
+
+from sqlalchemy import ColumnElement, Row, func, select
+
+from qoicheck_core.calibration.payloads import Values
+from qoicheck_core.calibration.records import Outline, Replicate, Result
+from qoicheck_core.calibration.series import Series, collect
+from qoicheck_core.definition import Definition
+from qoicheck_core.errors import Problem
+from qoicheck_store.database import Database
+from qoicheck_store.tables import checks, replicate_values, replicates
+from qoicheck_store.views import Check, CheckSummary, Progress, State
+
+_SUMMARY = [c for c in checks.c if c.name not in ("definition", "outline", "result")]
+
+
+class NotFound(Exception):
+    pass
+
+
+def _check_row(db: Database, check_id: str, *columns: ColumnElement[Any]) -> Row[Any]:
+    if re.fullmatch(r"[0-9a-f]+", check_id):
+        with db.reading() as connection:
+            if row := connection.execute(select(*columns).where(checks.c.id == check_id)).first():
+                return row
+    raise NotFound("There is no check with this id.")
+
+
+def _summary(row: Row[Any]) -> CheckSummary:
+    return CheckSummary(
+        id=row.id,
+        name=row.name,
+        kind=row.kind,
+        state=row.state,
+        verdict=row.verdict,
+        created_at=row.created_at,
+        finished_at=row.finished_at,
+        progress=Progress(total=row.total, done=row.done, failed=row.failed),
+        error=row.error and Problem.model_validate_json(row.error),
+    )
+
+
+def summary(db: Database, check_id: str) -> CheckSummary:
+    return _summary(_check_row(db, check_id, *_SUMMARY))
+
+
+def check(db: Database, check_id: str) -> Check:
+    row = _check_row(db, check_id, *_SUMMARY, checks.c.result)
+    return Check(
+        **dict(_summary(row)), result=row.result and Result.model_validate_json(row.result)
+    )
+
+
+def definition(db: Database, check_id: str) -> Definition:
+    return Definition.model_validate_json(_check_row(db, check_id, checks.c.definition)[0])
+
+
+def outline(db: Database, check_id: str) -> Outline:
+    return Outline.model_validate_json(_check_row(db, check_id, checks.c.outline)[0])
+
+
+def page(
+    db: Database, *, state: State | None, verdict: str | None, name: str, limit: int, offset: int
+) -> tuple[list[CheckSummary], int]:
+    """The newest first, and how many match in all."""
+    conditions = [checks.c.name.icontains(name, autoescape=True)] if name else []
+    conditions += [checks.c.state == state] if state else []
+    conditions += [checks.c.verdict == verdict] if verdict else []
+    newest = select(*_SUMMARY).where(*conditions).order_by(checks.c.created_at.desc(), checks.c.id)
+    with db.reading() as connection:
+        total = connection.execute(select(func.count(checks.c.id)).where(*conditions)).scalar_one()
+        return [_summary(r) for r in connection.execute(newest.limit(limit).offset(offset))], total
+
+
+def records(db: Database, check_id: str) -> list[Replicate]:
+    """Of the replicates that have ended, in order."""
+    ended = replicates.c.check_id == check_id, replicates.c.state == "done"
+    with db.reading() as connection:
+        rows = connection.scalars(
+            select(replicates.c.record).where(*ended).order_by(replicates.c.number)
+        )
+        return [Replicate.model_validate_json(record) for record in rows]
+
+
+def series(db: Database, check_id: str) -> list[Series]:
+    """Of the replicates ranked so far."""
+    pairs = outline(db, check_id).pairs
+    ranked = replicates.c.check_id == check_id, replicates.c.scores.is_not(None)
+    with db.reading() as connection:
+        rows = connection.execute(select(replicates.c.number, replicates.c.scores).where(*ranked))
+        return collect(pairs, ((row.number, row.scores) for row in rows))
+
+
+def replicate(db: Database, check_id: str, number: int) -> tuple[Replicate, Values]:
+    total = summary(db, check_id).progress.total
+    if not 1 <= number <= total:
+        raise NotFound(f"The check's replicates are numbered 1 to {total}.")
+    query = (
+        select(replicates.c.record, replicate_values.c.arrays)
+        .outerjoin(replicate_values)
+        .where(replicates.c.check_id == check_id, replicates.c.number == number)
+    )
+    with db.reading() as connection:
+        row = connection.execute(query).first()
+    if not row or not row.record:
+        raise NotFound(f"Replicate {number} has not ended.")
+    values = Values.from_bytes(row.arrays) if row.arrays else Values()
+    return Replicate.model_validate_json(row.record), values

@@ -1,0 +1,87 @@
+"""The schema. A change here needs a migration, and a test compares the two.
+
+Times are seconds since 1970 by the database's clock, which all workers share.
+"""
+
+from typing import Any
+
+from sqlalchemy import (
+    Column,
+    Double,
+    ForeignKey,
+    ForeignKeyConstraint,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    String,
+    Table,
+    Text,
+)
+from sqlalchemy.ext.compiler import compiles
+from sqlalchemy.sql.expression import FunctionElement
+
+metadata = MetaData()
+
+checks = Table(
+    "checks",
+    metadata,
+    Column("id", String(32), primary_key=True),
+    Column("name", Text, nullable=False),
+    Column("kind", String(32), nullable=False),
+    Column("state", String(16), nullable=False),
+    Column("created_at", Double, nullable=False),
+    Column("finished_at", Double),
+    Column("total", Integer, nullable=False),
+    Column("done", Integer, nullable=False),
+    Column("failed", Integer, nullable=False),
+    Column("concluding_until", Double),
+    Column("verdict", String(16)),
+    Column("error", Text),
+    Column("definition", Text, nullable=False),
+    Column("outline", Text, nullable=False),
+    Column("result", Text),
+    Index("checks_by_state", "state", "created_at"),
+    Index("checks_by_age", "created_at"),
+)
+
+replicates = Table(
+    "replicates",
+    metadata,
+    Column("check_id", ForeignKey("checks.id", ondelete="CASCADE"), primary_key=True),
+    Column("number", Integer, primary_key=True, autoincrement=False),
+    Column("state", String(16), nullable=False),  # waiting, leased or done
+    Column("lease", String(32)),
+    Column("leased_until", Double),
+    Column("lost", Integer, nullable=False),  # How many leases on it ran out.
+    Column("record", Text),
+    Column("scores", LargeBinary),
+    Index("replicates_by_state", "check_id", "state", "number"),
+)
+
+# Data, true values and draws. They are large and rarely read, so they stand apart.
+replicate_values = Table(
+    "replicate_values",
+    metadata,
+    Column("check_id", String(32), primary_key=True),
+    Column("number", Integer, primary_key=True, autoincrement=False),
+    Column("arrays", LargeBinary, nullable=False),
+    ForeignKeyConstraint(
+        ["check_id", "number"], ["replicates.check_id", "replicates.number"], ondelete="CASCADE"
+    ),
+)
+
+
+class Now(FunctionElement[float]):
+    type = Double()
+    inherit_cache = True
+
+
+@compiles(Now, "postgresql")
+def _postgres_now(*_: Any, **__: Any) -> str:
+    return "CAST(EXTRACT(EPOCH FROM clock_timestamp()) AS DOUBLE PRECISION)"
+
+
+@compiles(Now, "sqlite")
+def _sqlite_now(*_: Any, **__: Any) -> str:
+    return "((julianday('now') - 2440587.5) * 86400)"

@@ -1,0 +1,39 @@
+"""A check as callers see it."""
+
+from datetime import datetime
+from typing import Literal
+
+from pydantic import Field
+
+from qoicheck_core.calibration.records import Result
+from qoicheck_core.errors import Frozen, Problem
+
+State = Literal["queued", "running", "succeeded", "failed", "cancelled"]
+ACTIVE = ("queued", "running")
+
+
+class Progress(Frozen):
+    total: int
+    done: int = Field(description="Replicates that have ended, whether ranked or not")
+    failed: int = Field(description="Those among `done` that were not ranked")
+    reused: int = Field(default=0, description="Fits taken from an earlier check. Always 0")
+
+
+class CheckSummary(Frozen):
+    id: str
+    name: str
+    kind: str
+    state: State = Field(description="A check that finds a mismatch has still `succeeded`")
+    verdict: Literal["pass", "fail", "undetermined"] | None
+    created_at: datetime
+    finished_at: datetime | None
+    progress: Progress
+    error: Problem | None = Field(description="Why the check `failed`")
+
+    @property
+    def ended(self) -> bool:
+        return self.state not in ACTIVE
+
+
+class Check(CheckSummary):
+    result: Result | None = Field(description="Null until the check has `succeeded`")

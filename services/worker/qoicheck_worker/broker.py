@@ -1,0 +1,58 @@
+"""Workers under Celery. A task only says that there is work: the database is the record.
+
+So a task that Redis loses or repeats does no harm, and there is no result backend or revoking.
+"""
+
+import logging
+import threading
+
+from celery import Celery, signals
+from kombu.exceptions import OperationalError
+
+from qoicheck_store.database import Database
+from qoicheck_worker.pool import Pool
+from qoicheck_worker.work import Worker
+
+log = logging.getLogger(__name__)
+
+_TASK = "qoicheck.work"
+_SOCKET_SECONDS = 2
+
+
+class Broker:
+    def __init__(self, url: str) -> None:
+        self._app = Celery("qoicheck", broker=url, set_as_current=False)
+        self._app.conf.update(
+            task_default_queue="qoicheck",
+            task_ignore_result=True,
+            task_publish_retry=False,
+            worker_prefetch_multiplier=1,
+            worker_enable_remote_control=False,
+            broker_connection_retry_on_startup=True,
+            broker_connection_max_retries=None,
+            broker_transport_options={
+                "socket_timeout": _SOCKET_SECONDS,
+                "socket_connect_timeout": _SOCKET_SECONDS,
+                "max_retries": 0,
+            },
+        )
+
+    def wake(self) -> None:
+        try:
+            self._app.send_task(_TASK)
+        except OperationalError as error:
+            log.warning("The broker is unreachable, so the work waits until it is back: %s", error)
+
+    def work(self, db: Database, pool: Pool) -> None:
+        """Runs a Celery worker until it is told to stop.
+
+        Its pool is of threads, since each only waits for a fit process.
+        """
+        worker = Worker(db, pool, self.wake)
+        self._app.task(name=_TASK)(lambda: worker.drain())
+        reconciler = threading.Thread(target=worker.reconcile, daemon=True)
+        signals.worker_ready.connect(lambda **_: reconciler.start(), weak=False)
+        signals.worker_shutting_down.connect(lambda **_: worker.stopping.set(), weak=False)
+        options = "--pool=threads", f"--concurrency={len(pool)}", "--loglevel=WARNING"
+        alone = "--without-gossip", "--without-mingle", "--without-heartbeat"
+        self._app.worker_main(["--quiet", "worker", *options, *alone])

@@ -1,0 +1,77 @@
+"""The fit process: the only place where users' Stan code and expressions run."""
+
+import os
+import resource
+import shutil
+import signal
+import sys
+import threading
+import traceback
+from contextlib import suppress
+from multiprocessing.connection import Connection
+
+from qoicheck_core.calibration.plan import Plan
+from qoicheck_core.calibration.preflight import preflight
+from qoicheck_core.calibration.replicate import open_engine, run_replicate
+from qoicheck_core.errors import DefinitionError, EngineUnavailable, Problem
+from qoicheck_worker.messages import Reply, Request
+
+
+def serve(parent: Connection) -> None:
+    def send(reply: Reply, scores: bytes = b"", values: bytes = b"") -> None:
+        for frame in (reply.model_dump_json().encode(), scores, values):
+            parent.send_bytes(frame)
+
+    while True:
+        request = Request.model_validate_json(parent.recv_bytes())
+        reply = Reply()
+        try:
+            if request.action == "validate" and request.definition:
+                reply = Reply(outline=preflight(request.definition))
+            elif request.action == "load" and request.definition:
+                plan = Plan(request.definition)
+                engine = open_engine(request.engine, plan)
+            else:
+                for outcome in run_replicate(plan, engine, request.replicate):
+                    send(Reply(record=outcome.record), outcome.scores, outcome.values)
+        except DefinitionError as error:
+            reply = Reply(problems=error.problems)
+        except EngineUnavailable as error:
+            reply = Reply(unavailable=str(error))
+        except MemoryError:
+            message = "This needs more memory than a fit may use (QOICHECK_FIT_MEMORY_GB)."
+            reply = Reply(problems=(Problem(message=message),))
+        except Exception as error:
+            place = traceback.extract_tb(error.__traceback__)[-1]
+            message = f"Unexpected {type(error).__name__} in {place.name}: {str(error)[:500]}"
+            reply = Reply(problems=(Problem(message=message),))
+        send(reply)
+
+
+def _die_with_parent(folder: str) -> None:
+    """The parent never writes to our input, so this read ends only when the parent does.
+
+    Unlike a parent-death signal, it also ends the compiler and CmdStan, and works off Linux.
+    """
+    os.read(0, 1)
+    shutil.rmtree(folder, ignore_errors=True)
+    os.killpg(0, signal.SIGKILL)
+
+
+def main(socket: int, memory: int, folder: str) -> None:
+    threading.Thread(target=_die_with_parent, args=(folder,)).start()
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    for limit in (resource.RLIMIT_DATA, resource.RLIMIT_FSIZE):
+        with suppress(ValueError):  # The machine's own limit is lower.
+            resource.setrlimit(limit, (memory, memory))
+    sys.setrecursionlimit(10_000)  # Room for the nesting that `limits` allows.
+    os.set_inheritable(socket, False)
+    with suppress(EOFError, ConnectionError):
+        serve(Connection(socket))
+
+
+if __name__ == "__main__":
+    try:
+        main(int(sys.argv[1]), int(sys.argv[2]), sys.argv[3])
+    except BaseException:
+        os._exit(1)

@@ -1,0 +1,42 @@
+"""Workers without a broker: one thread for each fit process, within this process."""
+
+import logging
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from qoicheck_store.database import Database
+from qoicheck_worker.pool import Pool
+from qoicheck_worker.work import Worker
+
+log = logging.getLogger(__name__)
+
+
+@contextmanager
+def local_workers(
+    db: Database, pool: Pool, only: str | None = None
+) -> Iterator[Callable[[], None]]:
+    """Yields the call that wakes them. On leaving, unfinished replicates return to the queue."""
+    called = threading.Event()
+    worker = Worker(db, pool, called.set, only)
+
+    def serve() -> None:
+        while called.wait() and not worker.stopping.is_set():
+            called.clear()
+            try:
+                worker.drain()
+            except Exception:
+                log.exception("A worker was interrupted. Its lease will expire.")
+        called.set()  # Passes the news of stopping on.
+
+    targets = [worker.reconcile, *[serve] * len(pool)]
+    threads = [threading.Thread(target=target, daemon=True) for target in targets]
+    for thread in threads:
+        thread.start()
+    try:
+        yield called.set
+    finally:
+        worker.stopping.set()
+        called.set()
+        for thread in threads:
+            thread.join()

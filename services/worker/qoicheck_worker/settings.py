@@ -1,0 +1,34 @@
+"""The environment variables that configure a process. docs/operations.md describes them."""
+
+import os
+
+from qoicheck_core.home import home
+
+
+class BadSetting(Exception):
+    pass
+
+
+def database_url() -> str:
+    return os.environ.get("QOICHECK_DATABASE_URL") or f"sqlite:///{home() / 'qoicheck.db'}"
+
+
+def broker_url() -> str | None:
+    return os.environ.get("QOICHECK_BROKER_URL") or None
+
+
+def workers() -> int:
+    """One for each core that this process may use."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return _positive("QOICHECK_WORKERS", cores or 1)
+
+
+def fit_memory_bytes() -> int:
+    return _positive("QOICHECK_FIT_MEMORY_GB", 8) * 2**30
+
+
+def _positive(name: str, default: int) -> int:
+    text = os.environ.get(name) or str(default)
+    if not text.isdecimal() or int(text) < 1:
+        raise BadSetting(f"{name} must be a whole number from 1, but is {text!r}.")
+    return int(text)

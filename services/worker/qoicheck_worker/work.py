@@ -1,0 +1,142 @@
+"""The loop that every worker runs, under Celery or not: claim, fit, commit, conclude."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from sqlalchemy.exc import OperationalError
+
+from qoicheck_core.calibration.conclusion import conclude
+from qoicheck_core.calibration.payloads import Outcome
+from qoicheck_core.definition import Definition, EngineName
+from qoicheck_core.errors import EngineUnavailable, Problem
+from qoicheck_store import leases, lifecycle, queries
+from qoicheck_store.database import Database
+from qoicheck_store.leases import Lease
+from qoicheck_worker.pool import Pool
+from qoicheck_worker.process import FitProcess
+
+log = logging.getLogger(__name__)
+
+RECONCILE_SECONDS = 2.0
+_RENEW_SECONDS = 1.0
+_BATCH_SECONDS = 0.5
+_MOST_IN_BATCH = 50
+
+
+class _Abandoned(Exception):
+    """The worker is stopping, the lease was lost, or the check has ended."""
+
+
+@dataclass
+class _Job:
+    """The check that a loop last worked on, and how many of its replicates to claim at once."""
+
+    check_id: str
+    definition: Definition
+    engine: EngineName
+    batch: int = 1
+
+
+class Worker:
+    """`drain` may run in several threads. `wake` tells one more of them that there is work."""
+
+    def __init__(
+        self, db: Database, pool: Pool, wake: Callable[[], None], only: str | None = None
+    ) -> None:
+        self._db = db
+        self._pool = pool
+        self._wake = wake
+        self._only = only
+        self.stopping = threading.Event()
+
+    def drain(self) -> None:
+        """Works until nothing is left to claim."""
+        job = None
+        with self._pool.borrow() as process:
+            while not self.stopping.is_set():
+                try:
+                    if ready := leases.claim_conclusion(self._db, self._only):
+                        self._conclude(ready)
+                    elif lease := self._claim(job):
+                        if not job or job.check_id != lease.check_id:
+                            self._wake()
+                            job = self._job(lease.check_id)
+                        self._fit(process, job, lease)
+                    else:
+                        return
+                except queries.NotFound:  # The check was deleted.
+                    continue
+
+    def reconcile(self) -> None:
+        """Until stopped, recovers lost work and repeats the call to it, which may be lost too."""
+        while not self.stopping.is_set():
+            try:
+                leases.expire(self._db)
+                if leases.has_work(self._db):
+                    self._wake()
+            except Exception:
+                log.exception("Could not look for work. Trying again.")
+            self.stopping.wait(RECONCILE_SECONDS)
+
+    def _claim(self, job: _Job | None) -> Lease | None:
+        for check_id in leases.waiting_checks(self._db, self._only):
+            most = job.batch if job and job.check_id == check_id else 1
+            if lease := leases.claim(self._db, check_id, most):
+                return lease
+        return None
+
+    def _job(self, check_id: str) -> _Job:
+        engine = queries.outline(self._db, check_id).engine
+        return _Job(check_id, queries.definition(self._db, check_id), engine)
+
+    def _fit(self, process: FitProcess, job: _Job, lease: Lease) -> None:
+        started = renewed = time.monotonic()
+
+        def tick() -> None:
+            nonlocal renewed
+            if self.stopping.is_set():
+                raise _Abandoned
+            if time.monotonic() - renewed > _RENEW_SECONDS:
+                if not self._renew(lease):
+                    raise _Abandoned
+                renewed = time.monotonic()
+
+        outcomes: list[Outcome] = []
+        try:
+            for number in lease.numbers:
+                outcomes.append(process.fit(job.definition, job.engine, number, tick))
+                if (elapsed := time.monotonic() - started) > 4 * _BATCH_SECONDS:
+                    break  # Slower than expected: commit, and let others share the rest.
+            job.batch = max(1, min(_MOST_IN_BATCH, int(_BATCH_SECONDS * len(outcomes) / elapsed)))
+        except _Abandoned:
+            pass
+        except EngineUnavailable as error:
+            problem = Problem(field="sampler.engine", message=str(error))
+            lifecycle.fail(self._db, lease.check_id, problem)
+        leases.settle(self._db, lease, outcomes)
+
+    def _renew(self, lease: Lease) -> bool:
+        try:
+            return leases.renew(self._db, lease)
+        except OperationalError:  # The fit goes on, and may commit once the database is back.
+            log.warning("Could not renew a lease on check %s.", lease.check_id)
+            return True
+
+    def _conclude(self, check_id: str) -> None:
+        stored = (
+            queries.definition(self._db, check_id),
+            queries.outline(self._db, check_id),
+            queries.records(self._db, check_id),
+            queries.series(self._db, check_id),
+        )
+        try:
+            result = conclude(*stored)
+        except Exception as error:
+            log.exception("Could not conclude check %s.", check_id)
+            problem = Problem(message=f"The result could not be computed: {error!r}")
+            lifecycle.fail(self._db, check_id, problem)
+        else:
+            lifecycle.succeed(self._db, check_id, result)
