@@ -20,7 +20,7 @@ def compare(all_series: Sequence[Series], max_rank: int, alpha: float) -> list[C
         [not note and not s.all_tied.all() for s, note in zip(all_series, notes, strict=True)], bool
     )
     p = np.full(len(all_series), np.nan)
-    p[tested] = [p_value(all_series[i].rank, max_rank) for i in np.flatnonzero(tested)]
+    p[tested] = [p_value(all_series[i].rank, max_rank) for i in np.flatnonzero(tested).tolist()]
 
     # The two families of claims share alpha, so that 1,000 parameters do not drown one claim.
     families = np.array([series.pair.family for series in all_series], str)

@@ -36,5 +36,5 @@ def draw(subject: Subject) -> Figure:
         sheet.write(0.48, y + height / 2, label, va="center", rotation=90, weight="bold", size=8.5)
         for column, posterior in enumerate(posteriors):
             if curves := cells.get((prior, posterior)):
-                draw_panel(sheet.axes(row, column), curves, subject)
+                draw_panel(sheet.axes(row, column), curves, subject, mark_claim=True)
     return sheet.figure

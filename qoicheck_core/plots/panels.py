@@ -108,7 +108,9 @@ def empty_figure(subject: Subject) -> Figure:
     return figure
 
 
-def draw_panel(axes: Axes, curves: Sequence[Curve], subject: Subject) -> None:
+def draw_panel(
+    axes: Axes, curves: Sequence[Curve], subject: Subject, mark_claim: bool = False
+) -> None:
     """The curves of one pair, with the worst verdict above them."""
     max_rank = subject.definition.max_rank
     curves = sorted(curves, key=lambda curve: severity(curve[0]))
@@ -130,10 +132,10 @@ def draw_panel(axes: Axes, curves: Sequence[Curve], subject: Subject) -> None:
     axes.set_xticks([0, 0.5, 1], ["0", "0.5", "1"])
     axes.yaxis.set_major_locator(MaxNLocator(4, symmetric=True, steps=[1, 2, 5, 10]))
     axes.tick_params(length=2, pad=2)
-    _mark(axes, curves)
+    _mark(axes, curves, mark_claim and worst.claim)
 
 
-def _mark(axes: Axes, curves: Sequence[Curve]) -> None:
+def _mark(axes: Axes, curves: Sequence[Curve], claim: bool) -> None:
     worst = curves[0][0]
     look = _LOOKS[worst.verdict]
     if worst.verdict not in ("pass", "constant"):
@@ -146,7 +148,9 @@ def _mark(axes: Axes, curves: Sequence[Curve]) -> None:
     else:
         detail = "p < 0.001" if worst.p_value < 0.001 else f"p = {worst.p_value:.2g}"
     word = axes.text(0, 1.04, look.word, color=look.colour, weight="bold", size=8)
-    note = axes.text(1, 1.04, detail + ", claim" * (worst.family == "compare"), ha="right", size=7)
-    note.set(color=_INK, weight="bold" if worst.family == "compare" else "normal")
+    note = axes.text(
+        1, 1.04, ", ".join(filter(None, [detail, "claim" * claim])), ha="right", size=7
+    )
+    note.set(color=_INK, weight="bold" if claim else "normal")
     for text in (word, note):
         text.set(transform=axes.transAxes, va="bottom")

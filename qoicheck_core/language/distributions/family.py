@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -24,7 +25,7 @@ class Domain:
     """The values that a parameter may take. `dimensions` are those of one value."""
 
     text: str
-    holds: Callable[[Array], Array]
+    holds: Callable[[Array], Any]
     dimensions: int = 0
     whole: bool = False
 

@@ -1,6 +1,7 @@
 """Functions that reduce all of a value's elements to a statistic."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -18,7 +19,7 @@ from qoicheck_core.language.arrays import (
 from qoicheck_core.language.functions.registry import function
 
 
-def _summary(name: str, f: Callable[[Array], Array], fewest: int = 1) -> None:
+def _summary(name: str, f: Callable[[Array], Any], fewest: int = 1) -> None:
     def apply(x: Array) -> Array:
         return f(flat(real(x))) if x[0].size >= fewest else constant(np.nan)
 

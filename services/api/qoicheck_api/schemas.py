@@ -58,7 +58,7 @@ class ReplicateDetail(Replicate):
     @classmethod
     def of(cls, record: Replicate, values: Values) -> "ReplicateDetail":
         groups = {g: {n: _nested(x) for n, x in group.items()} for g, group in vars(values).items()}
-        return cls(**dict(record), **groups)
+        return cls.model_validate(dict(record) | groups)
 
 
 def _nested(array: Array) -> Any:
