@@ -1,6 +1,7 @@
 """The command line. Each command imports what it needs, so that `--help` answers at once."""
 
 import os
+import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
 from enum import IntEnum
@@ -71,6 +72,7 @@ def run(
         from qoicheck_worker import settings
         from qoicheck_worker.pool import Pool
 
+        signal.signal(signal.SIGTERM, signal.default_int_handler)  # Cancels, as Ctrl-C does.
         document = Document.from_path(file, overrides)
         if out:
             out.mkdir(parents=True, exist_ok=True)

@@ -98,7 +98,8 @@ class _Parser:
         expression = self.expression()
         if self.next.text == "T":
             raise self.next.place.error("Truncate with `lower=` and `upper=` inside the brackets.")
-        if self.next.text in ("=", "~") and self.next.place.line == 1:
+        ahead = [token.text for token in self.tokens[self.position : self.position + 2]]
+        if self.next.kind != "end" and ("=" in ahead or "~" in ahead):
             raise self.next.place.error(
                 f"Unexpected {self.next}. Each statement needs a line of its own, so in YAML "
                 "start the block with `|`. A quantity is an expression alone, and `==` compares."

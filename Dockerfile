@@ -1,0 +1,10 @@
+FROM python:3.11-slim AS api
+RUN useradd --create-home --uid 1000 qoicheck
+COPY . /src
+RUN pip install --no-cache-dir --constraint /src/constraints.txt /src && rm -r /src
+USER qoicheck
+WORKDIR /home/qoicheck
+ENTRYPOINT ["qoicheck"]
+
+FROM api AS worker
+RUN qoicheck install-cmdstan && rm -rf ~/.cache

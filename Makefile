@@ -1,0 +1,36 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALLED := .venv/installed
+
+.PHONY: demo test lint openapi constraints benchmark
+
+demo: $(INSTALLED)
+	$(BIN)/qoicheck run examples/marginal-mean.yaml --out demo
+
+# The tests install and start PostgreSQL, Redis and CmdStan themselves.
+test: lint
+	$(BIN)/pytest
+
+lint: $(INSTALLED)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+benchmark: $(INSTALLED)
+	$(BIN)/python benchmarks/whole_checks.py
+
+openapi: $(INSTALLED)
+	$(BIN)/python -c "from qoicheck_api.app import openapi_yaml; print(openapi_yaml(), end='')" > openapi.yaml
+
+# Pins the newest versions that pyproject.toml allows.
+constraints:
+	rm -rf .venv
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable '.[dev]'
+	$(BIN)/pip freeze --exclude-editable > constraints.txt
+
+$(INSTALLED): pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	touch $@

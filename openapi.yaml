@@ -1,0 +1,1565 @@
+openapi: 3.1.0
+info:
+  title: qoicheck
+  version: 0.1.0
+paths:
+  /v1/checks:
+    post:
+      summary: Submit Check
+      description: Validates the definition, stores it and queues its replicates.
+      operationId: submit_check
+      security:
+      - HTTPBearer: []
+      responses:
+        '202':
+          description: Successful Response
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Check'
+        '401':
+          description: UNAUTHORIZED
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+        '422':
+          description: UNPROCESSABLE_ENTITY
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+        '503':
+          description: SERVICE_UNAVAILABLE
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+        '400':
+          description: BAD_REQUEST
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+        '413':
+          description: REQUEST_ENTITY_TOO_LARGE
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/Definition'
+          application/yaml:
+            schema:
+              $ref: '#/components/schemas/Definition'
+          multipart/form-data:
+            schema:
+              type: object
+              description: '`{file: NAME}` in the definition stands for the part called NAME'
+              required:
+              - definition
+              properties:
+                definition:
+                  type: string
+                  contentMediaType: text/plain
+              additionalProperties:
+                type: string
+                contentMediaType: text/plain
+    get:
+      summary: List Checks
+      description: The newest first. `name` matches any part of a check's name.
+      operationId: list_checks
+      security:
+      - HTTPBearer: []
+      parameters:
+      - name: state
+        in: query
+        required: false
+        schema:
+          anyOf:
+          - enum:
+            - queued
+            - running
+            - succeeded
+            - failed
+            - cancelled
+            type: string
+          - type: 'null'
+          title: State
+      - name: verdict
+        in: query
+        required: false
+        schema:
+          anyOf:
+          - enum:
+            - pass
+            - fail
+            - undetermined
+            type: string
+          - type: 'null'
+          title: Verdict
+      - name: name
+        in: query
+        required: false
+        schema:
+          type: string
+          maxLength: 200
+          pattern: ^[^\x00]*$
+          default: ''
+          title: Name
+      - name: limit
+        in: query
+        required: false
+        schema:
+          type: integer
+          maximum: 500
+          minimum: 1
+          default: 50
+          title: Limit
+      - name: offset
+        in: query
+        required: false
+        schema:
+          type: integer
+          maximum: 1000000000
+          minimum: 0
+          default: 0
+          title: Offset
+      responses:
+        '200':
+          description: Successful Response
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/CheckPage'
+        '401':
+          description: UNAUTHORIZED
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+        '422':
+          description: UNPROCESSABLE_ENTITY
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+        '503':
+          description: SERVICE_UNAVAILABLE
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+  /v1/checks/validate:
+    post:
+      summary: Validate Definition
+      description: Tries the definition on one data set, and says what a check would compare.
+      operationId: validate_definition
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/Definition'
+          application/yaml:
+            schema:
+              $ref: '#/components/schemas/Definition'
+          multipart/form-data:
+            schema:
+              properties:
+                definition:
+                  type: string
+                  contentMediaType: text/plain
+              additionalProperties:
+                type: string
+                contentMediaType: text/plain
+              type: object
+              required:
+              - definition
+              description: '`{file: NAME}` in the definition stands for the part called NAME'
+        required: true
+      responses:
+        '200':
+          description: Successful Response
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Outline'
+        '401':
+          description: UNAUTHORIZED
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+        '422':
+          description: UNPROCESSABLE_ENTITY
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+        '503':
+          description: SERVICE_UNAVAILABLE
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+        '400':
+          description: BAD_REQUEST
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+        '413':
+          description: REQUEST_ENTITY_TOO_LARGE
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+      security:
+      - HTTPBearer: []
+  /v1/checks/{id}:
+    get:
+      summary: Get Check
+      description: '`wait` holds the reply until the check ends, for at most that many seconds.'
+      operationId: get_check
+      security:
+      - HTTPBearer: []
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          title: Id
+      - name: wait
+        in: query
+        required: false
+        schema:
+          type: number
+          maximum: 3600
+          minimum: 0
+          default: 0
+          title: Wait
+      responses:
+        '200':
+          description: Successful Response
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Check'
+        '401':
+          description: UNAUTHORIZED
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+        '422':
+          description: UNPROCESSABLE_ENTITY
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+        '503':
+          description: SERVICE_UNAVAILABLE
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+        '404':
+          description: NOT_FOUND
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+    delete:
+      summary: Delete Check
+      description: Stops its fits and removes all that is stored for it.
+      operationId: delete_check
+      security:
+      - HTTPBearer: []
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          title: Id
+      responses:
+        '204':
+          description: Successful Response
+        '401':
+          description: UNAUTHORIZED
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+        '422':
+          description: UNPROCESSABLE_ENTITY
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+        '503':
+          description: SERVICE_UNAVAILABLE
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+        '404':
+          description: NOT_FOUND
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+  /v1/checks/{id}/definition:
+    get:
+      summary: Get Definition
+      description: With its files and defaults filled in. It can be submitted again as it is.
+      operationId: get_definition
+      security:
+      - HTTPBearer: []
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          title: Id
+      responses:
+        '200':
+          description: Successful Response
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Definition'
+        '401':
+          description: UNAUTHORIZED
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+        '422':
+          description: UNPROCESSABLE_ENTITY
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+        '503':
+          description: SERVICE_UNAVAILABLE
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+        '404':
+          description: NOT_FOUND
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+  /v1/checks/{id}/ranks:
+    get:
+      summary: Get Ranks
+      description: One row for each comparison and each replicate ranked so far.
+      operationId: get_ranks
+      security:
+      - HTTPBearer: []
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          title: Id
+      - name: format
+        in: query
+        required: false
+        schema:
+          enum:
+          - json
+          - csv
+          type: string
+          default: json
+          title: Format
+      responses:
+        '200':
+          description: Successful Response
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Ranks'
+            text/csv: {}
+        '401':
+          description: UNAUTHORIZED
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+        '422':
+          description: UNPROCESSABLE_ENTITY
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+        '503':
+          description: SERVICE_UNAVAILABLE
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+        '404':
+          description: NOT_FOUND
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+  /v1/checks/{id}/plots/{name}.{format}:
+    get:
+      summary: Get Plot
+      description: '`ecdf_diff` or `matrix`, as `png`, `svg` or `pdf`, of the replicates ranked so far.'
+      operationId: get_plot
+      security:
+      - HTTPBearer: []
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          title: Id
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+          title: Name
+      - name: format
+        in: path
+        required: true
+        schema:
+          type: string
+          title: Format
+      responses:
+        '200':
+          description: Successful Response
+          content:
+            image/png: {}
+            image/svg+xml: {}
+            application/pdf: {}
+        '401':
+          description: UNAUTHORIZED
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+        '422':
+          description: UNPROCESSABLE_ENTITY
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+        '503':
+          description: SERVICE_UNAVAILABLE
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+        '404':
+          description: NOT_FOUND
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+  /v1/checks/{id}/replicates:
+    get:
+      summary: List Replicates
+      description: The diagnostics or the error of each replicate that has ended.
+      operationId: list_replicates
+      security:
+      - HTTPBearer: []
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          title: Id
+      responses:
+        '200':
+          description: Successful Response
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Replicates'
+        '401':
+          description: UNAUTHORIZED
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+        '422':
+          description: UNPROCESSABLE_ENTITY
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+        '503':
+          description: SERVICE_UNAVAILABLE
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+        '404':
+          description: NOT_FOUND
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+  /v1/checks/{id}/replicates/{number}:
+    get:
+      summary: Get Replicate
+      description: Also its data, its true values and the draws that were ranked.
+      operationId: get_replicate
+      security:
+      - HTTPBearer: []
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          title: Id
+      - name: number
+        in: path
+        required: true
+        schema:
+          type: integer
+          title: Number
+      responses:
+        '200':
+          description: Successful Response
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ReplicateDetail'
+        '401':
+          description: UNAUTHORIZED
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+        '422':
+          description: UNPROCESSABLE_ENTITY
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+        '503':
+          description: SERVICE_UNAVAILABLE
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+        '404':
+          description: NOT_FOUND
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+  /v1/checks/{id}/cancel:
+    post:
+      summary: Cancel Check
+      description: Stops its fits and keeps its finished replicates. A check that has ended stays as it
+        is.
+      operationId: cancel_check
+      security:
+      - HTTPBearer: []
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          title: Id
+      responses:
+        '200':
+          description: Successful Response
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Check'
+        '401':
+          description: UNAUTHORIZED
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+        '422':
+          description: UNPROCESSABLE_ENTITY
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+        '503':
+          description: SERVICE_UNAVAILABLE
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+        '404':
+          description: NOT_FOUND
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+  /healthz:
+    get:
+      summary: Health
+      description: Answers while the process is alive. It needs no token.
+      operationId: health
+      responses:
+        '200':
+          description: Successful Response
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Health'
+components:
+  schemas:
+    Check:
+      properties:
+        id:
+          type: string
+          title: Id
+        name:
+          type: string
+          title: Name
+        kind:
+          type: string
+          title: Kind
+        state:
+          type: string
+          enum:
+          - queued
+          - running
+          - succeeded
+          - failed
+          - cancelled
+          title: State
+          description: A check that finds a mismatch has still `succeeded`
+        verdict:
+          anyOf:
+          - type: string
+            enum:
+            - pass
+            - fail
+            - undetermined
+          - type: 'null'
+          title: Verdict
+        created_at:
+          type: string
+          format: date-time
+          title: Created At
+        finished_at:
+          anyOf:
+          - type: string
+            format: date-time
+          - type: 'null'
+          title: Finished At
+        progress:
+          $ref: '#/components/schemas/Progress'
+        error:
+          anyOf:
+          - $ref: '#/components/schemas/Problem'
+          - type: 'null'
+          description: Why the check `failed`
+        result:
+          anyOf:
+          - $ref: '#/components/schemas/Result'
+          - type: 'null'
+          description: Null until the check has `succeeded`
+      type: object
+      required:
+      - id
+      - name
+      - kind
+      - state
+      - verdict
+      - created_at
+      - finished_at
+      - progress
+      - error
+      - result
+      title: Check
+    CheckPage:
+      properties:
+        checks:
+          items:
+            $ref: '#/components/schemas/CheckSummary'
+          type: array
+          title: Checks
+        total:
+          type: integer
+          title: Total
+          description: How many match, on all pages
+      type: object
+      required:
+      - checks
+      - total
+      title: CheckPage
+    CheckSummary:
+      properties:
+        id:
+          type: string
+          title: Id
+        name:
+          type: string
+          title: Name
+        kind:
+          type: string
+          title: Kind
+        state:
+          type: string
+          enum:
+          - queued
+          - running
+          - succeeded
+          - failed
+          - cancelled
+          title: State
+          description: A check that finds a mismatch has still `succeeded`
+        verdict:
+          anyOf:
+          - type: string
+            enum:
+            - pass
+            - fail
+            - undetermined
+          - type: 'null'
+          title: Verdict
+        created_at:
+          type: string
+          format: date-time
+          title: Created At
+        finished_at:
+          anyOf:
+          - type: string
+            format: date-time
+          - type: 'null'
+          title: Finished At
+        progress:
+          $ref: '#/components/schemas/Progress'
+        error:
+          anyOf:
+          - $ref: '#/components/schemas/Problem'
+          - type: 'null'
+          description: Why the check `failed`
+      type: object
+      required:
+      - id
+      - name
+      - kind
+      - state
+      - verdict
+      - created_at
+      - finished_at
+      - progress
+      - error
+      title: CheckSummary
+    Comparison:
+      properties:
+        prior:
+          type: string
+          title: Prior
+        posterior:
+          type: string
+          title: Posterior
+        element:
+          anyOf:
+          - type: string
+          - type: 'null'
+          title: Element
+          description: An index such as `2,3`. Null for a single number
+        claim:
+          type: boolean
+          title: Claim
+          description: Whether it counts toward the check's verdict
+        family:
+          type: string
+          enum:
+          - compare
+          - automatic
+          - explore
+          title: Family
+        verdict:
+          type: string
+          enum:
+          - fail
+          - undetermined
+          - suspect
+          - pass
+          - constant
+          title: Verdict
+        p_value:
+          anyOf:
+          - type: number
+          - type: 'null'
+          title: P Value
+        p_adjusted:
+          anyOf:
+          - type: number
+          - type: 'null'
+          title: P Adjusted
+        bias:
+          anyOf:
+          - type: number
+          - type: 'null'
+          title: Bias
+          description: Mean of (posterior mean - prior value)
+        spread:
+          anyOf:
+          - type: number
+          - type: 'null'
+          title: Spread
+          description: 1 is right. Above 1, the posterior side is too narrow
+        replicates:
+          type: integer
+          title: Replicates
+          description: How many ranks it has
+        note:
+          anyOf:
+          - type: string
+          - type: 'null'
+          title: Note
+          description: Why it is undetermined
+      type: object
+      required:
+      - prior
+      - posterior
+      - element
+      - claim
+      - family
+      - verdict
+      - p_value
+      - p_adjusted
+      - bias
+      - spread
+      - replicates
+      - note
+      title: Comparison
+    Definition:
+      properties:
+        name:
+          type: string
+          maxLength: 200
+          pattern: ^[^\x00-\x1f\x7f-\x9f]*$
+          title: Name
+          default: Unnamed check
+        kind:
+          type: string
+          const: calibration
+          title: Kind
+          default: calibration
+        model:
+          type: string
+          title: Model
+          description: The Stan program
+        prior:
+          type: string
+          title: Prior
+          description: Statements that draw the parameters
+        data:
+          type: string
+          title: Data
+          description: Statements for what is known when fitting
+          default: ''
+        response:
+          type: string
+          title: Response
+          description: Statements that draw the outcome
+          default: ''
+        log_lik:
+          anyOf:
+          - type: string
+          - type: 'null'
+          title: Log Lik
+          description: The log-likelihood of each observation
+        grids:
+          additionalProperties:
+            $ref: '#/components/schemas/Grid'
+          type: object
+          title: Grids
+        quantities:
+          additionalProperties:
+            type: string
+          type: object
+          title: Quantities
+        compare:
+          items:
+            $ref: '#/components/schemas/Pairing'
+          type: array
+          title: Compare
+          description: Claims, which decide the verdict
+          default: []
+        explore:
+          items:
+            $ref: '#/components/schemas/Pairing'
+          type: array
+          title: Explore
+          description: Questions, which are only reported
+          default: []
+        replicates:
+          type: integer
+          maximum: 100000.0
+          minimum: 1.0
+          title: Replicates
+          default: 100
+        seed:
+          type: integer
+          exclusiveMaximum: 9.223372036854776e+18
+          minimum: 0.0
+          title: Seed
+          default: 1
+        alpha:
+          type: number
+          maximum: 0.5
+          minimum: 1.0e-06
+          title: Alpha
+          default: 0.05
+        max_rank:
+          type: integer
+          maximum: 4999.0
+          minimum: 1.0
+          title: Max Rank
+          default: 99
+        sampler:
+          $ref: '#/components/schemas/Sampler'
+          default:
+            engine: auto
+            method: nuts
+            tune: true
+            chains: 1
+            warmup: 1000
+            draws: 1000
+            max_treedepth: 10
+            metric: diag_e
+            timeout: 600.0
+      additionalProperties: false
+      type: object
+      required:
+      - model
+      - prior
+      title: Definition
+      description: 'One check. It is data: no part of it is run as Python.'
+    Diagnostics:
+      properties:
+        engine_version:
+          type: string
+          title: Engine Version
+        chains:
+          type: integer
+          title: Chains
+        iterations:
+          type: integer
+          title: Iterations
+          description: Per chain, after warm-up and any doubling
+        draws:
+          type: integer
+          title: Draws
+          description: Kept over all chains. The counts below are among these
+        adapt_delta:
+          type: number
+          title: Adapt Delta
+        rhat:
+          anyOf:
+          - type: number
+          - type: 'null'
+          title: Rhat
+          description: Null if a chain did not move
+        ess_bulk:
+          type: number
+          title: Ess Bulk
+        ess_tail:
+          type: number
+          title: Ess Tail
+        divergences:
+          type: integer
+          title: Divergences
+        treedepth:
+          type: integer
+          title: Treedepth
+          description: The deepest tree
+        treedepth_hits:
+          type: integer
+          title: Treedepth Hits
+          description: Draws that reached `max_treedepth`
+      type: object
+      required:
+      - engine_version
+      - chains
+      - iterations
+      - draws
+      - adapt_delta
+      - rhat
+      - ess_bulk
+      - ess_tail
+      - divergences
+      - treedepth
+      - treedepth_hits
+      title: Diagnostics
+      description: Of the run that was kept. R-hat and ESS are the worst over the parameters.
+    Fits:
+      properties:
+        ranked:
+          type: integer
+          title: Ranked
+        unconverged:
+          type: integer
+          title: Unconverged
+        timed_out:
+          type: integer
+          title: Timed Out
+        failed:
+          type: integer
+          title: Failed
+        with_divergences:
+          type: integer
+          title: With Divergences
+        with_treedepth_hits:
+          type: integer
+          title: With Treedepth Hits
+        rhat:
+          anyOf:
+          - type: number
+          - type: 'null'
+          title: Rhat
+        ess_bulk:
+          anyOf:
+          - type: number
+          - type: 'null'
+          title: Ess Bulk
+        ess_tail:
+          anyOf:
+          - type: number
+          - type: 'null'
+          title: Ess Tail
+      type: object
+      required:
+      - ranked
+      - unconverged
+      - timed_out
+      - failed
+      - with_divergences
+      - with_treedepth_hits
+      - rhat
+      - ess_bulk
+      - ess_tail
+      title: Fits
+      description: The replicates' fits, in sum. R-hat and ESS are the worst among the ranked.
+    Grid:
+      properties:
+        rows:
+          anyOf:
+          - type: integer
+            maximum: 100000000.0
+            minimum: 1.0
+          - type: 'null'
+          title: Rows
+        set:
+          type: string
+          title: Set
+          description: Statements, in order, that replace or add names
+          default: ''
+      additionalProperties: false
+      type: object
+      title: Grid
+      description: 'A reference population: the same model with some names replaced.'
+    Health:
+      properties:
+        status:
+          type: string
+          const: ok
+          title: Status
+          default: ok
+      type: object
+      title: Health
+    Outline:
+      properties:
+        valid:
+          type: boolean
+          const: true
+          title: Valid
+          default: true
+        engine:
+          type: string
+          enum:
+          - stanli
+          - cmdstan
+          title: Engine
+        pairs:
+          items:
+            $ref: '#/components/schemas/Pair'
+          type: array
+          title: Pairs
+        unchecked:
+          items:
+            $ref: '#/components/schemas/Unchecked'
+          type: array
+          title: Unchecked
+      type: object
+      required:
+      - engine
+      - pairs
+      - unchecked
+      title: Outline
+      description: What a valid definition will compare, and on which engine.
+    Pair:
+      properties:
+        prior:
+          type: string
+          title: Prior
+        posterior:
+          type: string
+          title: Posterior
+        family:
+          type: string
+          enum:
+          - compare
+          - automatic
+          - explore
+          title: Family
+      type: object
+      required:
+      - prior
+      - posterior
+      - family
+      title: Pair
+    Pairing:
+      properties:
+        prior:
+          anyOf:
+          - type: string
+          - items:
+              type: string
+            type: array
+          title: Prior
+        posterior:
+          anyOf:
+          - type: string
+          - items:
+              type: string
+            type: array
+          title: Posterior
+      additionalProperties: false
+      type: object
+      required:
+      - prior
+      - posterior
+      title: Pairing
+      description: Every prior-side name against every posterior-side name.
+    Problem:
+      properties:
+        message:
+          type: string
+          title: Message
+        field:
+          anyOf:
+          - type: string
+          - type: 'null'
+          title: Field
+          description: Such as `prior` or `grids.new.set`
+        line:
+          anyOf:
+          - type: integer
+          - type: 'null'
+          title: Line
+          description: Counted from 1 within the field's text
+        column:
+          anyOf:
+          - type: integer
+          - type: 'null'
+          title: Column
+        source:
+          anyOf:
+          - type: string
+          - type: 'null'
+          title: Source
+          description: The text of that line
+        file:
+          anyOf:
+          - type: string
+          - type: 'null'
+          title: File
+          description: The submitted file that holds the field
+        file_line:
+          anyOf:
+          - type: integer
+          - type: 'null'
+          title: File Line
+          description: The line within that file
+      type: object
+      required:
+      - message
+      title: Problem
+      description: A fault, and the place in the definition that caused it.
+    Progress:
+      properties:
+        total:
+          type: integer
+          title: Total
+        done:
+          type: integer
+          title: Done
+          description: Replicates that have ended, whether ranked or not
+        failed:
+          type: integer
+          title: Failed
+          description: Those among `done` that were not ranked
+        reused:
+          type: integer
+          title: Reused
+          description: Fits taken from an earlier check. Always 0
+          default: 0
+      type: object
+      required:
+      - total
+      - done
+      - failed
+      title: Progress
+    Rank:
+      properties:
+        replicate:
+          type: integer
+          title: Replicate
+        prior:
+          type: string
+          title: Prior
+        posterior:
+          type: string
+          title: Posterior
+        element:
+          anyOf:
+          - type: string
+          - type: 'null'
+          title: Element
+        rank:
+          anyOf:
+          - type: integer
+          - type: 'null'
+          title: Rank
+          description: Null if a value was NaN
+        max_rank:
+          type: integer
+          title: Max Rank
+        prior_value:
+          anyOf:
+          - type: number
+          - type: 'null'
+          title: Prior Value
+        posterior_mean:
+          anyOf:
+          - type: number
+          - type: 'null'
+          title: Posterior Mean
+      type: object
+      required:
+      - replicate
+      - prior
+      - posterior
+      - element
+      - rank
+      - max_rank
+      - prior_value
+      - posterior_mean
+      title: Rank
+    Ranks:
+      properties:
+        ranks:
+          items:
+            $ref: '#/components/schemas/Rank'
+          type: array
+          title: Ranks
+      type: object
+      required:
+      - ranks
+      title: Ranks
+    Replicate:
+      properties:
+        replicate:
+          type: integer
+          title: Replicate
+        status:
+          type: string
+          enum:
+          - ranked
+          - unconverged
+          - timed_out
+          - failed
+          title: Status
+        error:
+          anyOf:
+          - $ref: '#/components/schemas/Problem'
+          - type: 'null'
+        diagnostics:
+          anyOf:
+          - $ref: '#/components/schemas/Diagnostics'
+          - type: 'null'
+        extreme:
+          anyOf:
+          - type: string
+          - type: 'null'
+          title: Extreme
+          description: A simulated value of extreme magnitude
+      type: object
+      required:
+      - replicate
+      - status
+      title: Replicate
+      description: How one replicate ended. Only a `ranked` one counts toward the comparisons.
+    ReplicateDetail:
+      properties:
+        replicate:
+          type: integer
+          title: Replicate
+        status:
+          type: string
+          enum:
+          - ranked
+          - unconverged
+          - timed_out
+          - failed
+          title: Status
+        error:
+          anyOf:
+          - $ref: '#/components/schemas/Problem'
+          - type: 'null'
+        diagnostics:
+          anyOf:
+          - $ref: '#/components/schemas/Diagnostics'
+          - type: 'null'
+        extreme:
+          anyOf:
+          - type: string
+          - type: 'null'
+          title: Extreme
+          description: A simulated value of extreme magnitude
+        data:
+          additionalProperties: true
+          type: object
+          title: Data
+        true_values:
+          additionalProperties: true
+          type: object
+          title: True Values
+        draws:
+          additionalProperties: true
+          type: object
+          title: Draws
+          description: The first index is the draw
+      type: object
+      required:
+      - replicate
+      - status
+      - data
+      - true_values
+      - draws
+      title: ReplicateDetail
+      description: As in Stan's JSON, numbers that are not finite are the texts `NaN`, `Inf` and `-Inf`.
+    Replicates:
+      properties:
+        replicates:
+          items:
+            $ref: '#/components/schemas/Replicate'
+          type: array
+          title: Replicates
+      type: object
+      required:
+      - replicates
+      title: Replicates
+    Result:
+      properties:
+        verdict:
+          type: string
+          enum:
+          - pass
+          - fail
+          - undetermined
+          title: Verdict
+        reason:
+          type: string
+          title: Reason
+        warnings:
+          items:
+            type: string
+          type: array
+          title: Warnings
+        comparisons:
+          items:
+            $ref: '#/components/schemas/Comparison'
+          type: array
+          title: Comparisons
+        unchecked:
+          items:
+            $ref: '#/components/schemas/Unchecked'
+          type: array
+          title: Unchecked
+        fits:
+          $ref: '#/components/schemas/Fits'
+        engine:
+          type: string
+          enum:
+          - stanli
+          - cmdstan
+          title: Engine
+        engine_version:
+          anyOf:
+          - type: string
+          - type: 'null'
+          title: Engine Version
+        sampler:
+          $ref: '#/components/schemas/Sampler'
+        seed:
+          type: integer
+          title: Seed
+        alpha:
+          type: number
+          title: Alpha
+        max_rank:
+          type: integer
+          title: Max Rank
+        qoicheck_version:
+          type: string
+          title: Qoicheck Version
+      type: object
+      required:
+      - verdict
+      - reason
+      - warnings
+      - comparisons
+      - unchecked
+      - fits
+      - engine
+      - engine_version
+      - sampler
+      - seed
+      - alpha
+      - max_rank
+      - qoicheck_version
+      title: Result
+    Sampler:
+      properties:
+        engine:
+          type: string
+          enum:
+          - auto
+          - stanli
+          - cmdstan
+          title: Engine
+          default: auto
+        method:
+          type: string
+          const: nuts
+          title: Method
+          default: nuts
+        tune:
+          type: boolean
+          title: Tune
+          description: Run a fit that diverges again, with a smaller step
+          default: true
+        chains:
+          type: integer
+          maximum: 16.0
+          minimum: 1.0
+          title: Chains
+          default: 1
+        warmup:
+          type: integer
+          maximum: 100000.0
+          minimum: 1.0
+          title: Warmup
+          default: 1000
+        draws:
+          type: integer
+          maximum: 100000.0
+          minimum: 1.0
+          title: Draws
+          description: Per chain, before doubling
+          default: 1000
+        adapt_delta:
+          anyOf:
+          - type: number
+            exclusiveMaximum: 1.0
+            exclusiveMinimum: 0.0
+          - type: 'null'
+          title: Adapt Delta
+        max_treedepth:
+          type: integer
+          maximum: 20.0
+          minimum: 1.0
+          title: Max Treedepth
+          default: 10
+        metric:
+          type: string
+          enum:
+          - diag_e
+          - dense_e
+          - unit_e
+          title: Metric
+          default: diag_e
+        timeout:
+          type: number
+          maximum: 86400.0
+          exclusiveMinimum: 0.0
+          title: Timeout
+          description: Seconds for one replicate
+          default: 600
+      additionalProperties: false
+      type: object
+      title: Sampler
+      description: How each replicate is fitted.
+    Unchecked:
+      properties:
+        name:
+          type: string
+          title: Name
+        reason:
+          type: string
+          title: Reason
+      type: object
+      required:
+      - name
+      - reason
+      title: Unchecked
+    ProblemDocument:
+      properties:
+        type:
+          default: about:blank
+          title: Type
+          type: string
+        title:
+          title: Title
+          type: string
+        status:
+          title: Status
+          type: integer
+        detail:
+          title: Detail
+          type: string
+        errors:
+          default: []
+          items:
+            $ref: '#/components/schemas/Problem'
+          title: Errors
+          type: array
+      required:
+      - title
+      - status
+      - detail
+      title: ProblemDocument
+      type: object
+  securitySchemes:
+    HTTPBearer:
+      type: http
+      scheme: bearer

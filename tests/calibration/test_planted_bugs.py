@@ -1,0 +1,70 @@
+"""Each bug fails the comparison that should see it, and the right version passes."""
+
+import numpy as np
+import pytest
+
+from qoicheck_core.calibration.payloads import Values
+from support.checks import NORMAL_MEAN, Run, define
+
+GROUPS = {
+    "model": """
+    data { int N; int G; array[N] int g; vector[N] y; }
+    parameters { vector[G] a; real<lower=0> sigma; }
+    model {
+      a ~ normal(0, 1);
+      sigma ~ lognormal(1, 0.3);
+      y ~ normal(a[g], sigma);
+    }""",
+    "data": "N = 60\nG = 3\ng = rep(1:G, each=20)",
+    "prior": "a ~ normal(0, 1, size=G)\nsigma ~ lognormal(1, 0.3)",
+    "response": "y ~ normal(a[g], sigma)",
+    "replicates": 200,
+}
+BUGS = {
+    "SD given as variance": ({"a[g], sigma)": "a[g], square(sigma))"}, "sigma"),
+    "a wrong prior": ({"a ~ normal(0, 1)": "a ~ normal(1, 0.5)"}, "a[1]"),
+    "an index off by one": (
+        {"y ~ normal(a[g], sigma);": "for (n in 1:N) y[n] ~ normal(a[g[n] % G + 1], sigma);"},
+        "a[2]",
+    ),
+    "half of the likelihood left out": (
+        {"y ~ normal(a[g], sigma);": "for (n in 1:30) y[2 * n] ~ normal(a[g[2 * n]], sigma);"},
+        "log_likelihood",
+    ),
+}
+
+
+def test_the_right_version_passes():
+    assert Run(define(GROUPS)).result.verdict == "pass"
+
+
+@pytest.mark.parametrize("bug", BUGS)
+def test_a_planted_bug_fails(bug):
+    edit, witness = BUGS[bug]
+    run = Run(define(GROUPS, edit))
+    assert (run.result.verdict, run.verdicts[witness]) == ("fail", "fail")
+
+
+def test_a_formula_is_checked_against_stans_own_generated_quantity():
+    generated = "generated quantities { real right = exp(mu + 2); real wrong = exp(mu + 1); }"
+    run = Run(
+        define(
+            model=NORMAL_MEAN["model"] + generated,
+            quantities={"formula": "exp(mu + 2^2 / 2)"},
+            compare=[{"prior": "formula", "posterior": ["right", "wrong"]}],
+        )
+    )
+    assert run.verdicts["formula vs right"] == "pass"
+    assert run.verdicts["formula vs wrong"] == "fail"
+    assert run.comparisons["formula vs wrong"].bias < 0
+
+
+def test_the_posterior_side_matches_the_conjugate_posterior():
+    run = Run(define(replicates=200))
+    sums = np.array([Values.from_bytes(o.values).data["y"].sum() for o in run.outcomes])
+    variance = 1 / (1 + 20 / 4)
+    mu = run.by_label["mu"]
+    errors = (mu.posterior_mean - variance * sums / 4) / np.sqrt(variance / 99)
+    assert abs(errors.mean()) < 3.3 / np.sqrt(200)
+    assert errors.std() == pytest.approx(1, abs=3.3 / np.sqrt(400))
+    assert mu.posterior_variance.mean() == pytest.approx(variance, rel=3.3 * np.sqrt(2 / 98 / 200))

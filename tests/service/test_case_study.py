@@ -1,0 +1,32 @@
+"""Case Study I of Sennhenn-Reulen (2024), as the example has it."""
+
+import json
+import subprocess
+
+import pytest
+
+from support import EXAMPLES, ROOT, servers
+from support.checks import ALPHA
+
+KNOWN = json.loads((ROOT / "tests/reference/marginal-mean.json").read_text())
+
+
+def test_it_agrees_with_an_independent_implementation(engine):
+    command = servers.qoicheck("run", EXAMPLES / "marginal-mean.yaml", "--engine", engine, "--json")
+    result = json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=False).stdout)[
+        "result"
+    ]
+    assert (result["engine"], result["fits"]["ranked"]) == (engine, 100)
+    assert min(c["p_adjusted"] for c in result["comparisons"] if c["claim"]) > ALPHA
+    cells = {(c["prior"], c["posterior"]): c for c in result["comparisons"]}
+    for i, prior in enumerate(KNOWN["names"]):
+        for j, posterior in enumerate(KNOWN["names"]):
+            cell = cells[prior, posterior]
+            # The SD of 100 heavy-tailed differences has a standard error of about 10%.
+            assert cell["spread"] == pytest.approx(KNOWN["spread"][i][j], rel=0.33)
+            shift = KNOWN["bias_of_conditional"] * ((i == 0) - (j == 0))
+            assert cell["bias"] == pytest.approx(shift, abs=0.2)
+            if KNOWN["leaves_band"][i][j] == 1:
+                assert cell["p_value"] < 0.05
+            if i == j:
+                assert cell["p_value"] > ALPHA
