@@ -6,7 +6,6 @@ import json
 
 import httpx
 import pytest
-import yaml
 
 from qoicheck_api.app import openapi_yaml
 from support import EXAMPLES, ROOT, servers
@@ -63,7 +62,11 @@ def test_ranks_agree_between_json_csv_and_a_replicates_draws(api, done):
     true, draws = seventh["true_values"]["mu"], seventh["draws"]["mu"]
     assert (seventh["data"]["N"], len(seventh["data"]["y"]), len(draws)) == (20, 20, 99)
     assert rows[6] == {
-        "replicate": 7, "prior": "mu", "posterior": "mu", "element": None, "max_rank": 99,
+        "replicate": 7,
+        "prior": "mu",
+        "posterior": "mu",
+        "element": None,
+        "max_rank": 99,
         "rank": sum(draw < true for draw in draws),
         "prior_value": true,
         "posterior_mean": pytest.approx(sum(draws) / 99),
@@ -90,7 +93,7 @@ def test_a_plot_comes_in_each_format_with_the_name_as_plain_text(api, done, plot
 
 
 def test_the_stored_definition_can_be_submitted_again(api, done):
-    again = api.post("/v1/checks", content=yaml.safe_dump(api.get(f"{done}/definition").json()))
+    again = api.post("/v1/checks", content=api.get(f"{done}/definition").content)
     url = again.headers["Location"]
     assert finish(api, url)["result"] == finish(api, done)["result"]
     assert api.delete(url).status_code == 204

@@ -49,7 +49,11 @@ class Broker:
         Its pool is of threads, since each only waits for a fit process.
         """
         worker = Worker(db, pool, self.wake)
-        self._app.task(name=_TASK)(lambda: worker.drain())
+
+        def drain() -> None:  # Celery takes a plain function, not a bound method.
+            worker.drain()
+
+        self._app.task(name=_TASK, shared=False)(drain)
         reconciler = threading.Thread(target=worker.reconcile, daemon=True)
         signals.worker_ready.connect(lambda **_: reconciler.start(), weak=False)
         signals.worker_shutting_down.connect(lambda **_: worker.stopping.set(), weak=False)
