@@ -1,4 +1,5 @@
 # Does the Stan program's `ame` equal the average effect of treating everyone against no one?
+# It does. The effect for a person of average age, often reported in its place, does not.
 name: Average treatment effect in a logistic regression
 model: |
   data {
@@ -14,8 +15,8 @@ model: |
   }
   model {
     a ~ normal(0, 1);
-    b_age ~ normal(0, 1.5);
-    b_treated ~ normal(0, 1);
+    b_age ~ normal(2, 0.5);
+    b_treated ~ normal(1, 0.5);
     y ~ bernoulli_logit(a + b_age * age + b_treated * treated);
   }
   generated quantities {
@@ -29,8 +30,8 @@ data: |
 
 prior: |
   a ~ normal(0, 1)
-  b_age ~ normal(0, 1.5)
-  b_treated ~ normal(0, 1)
+  b_age ~ normal(2, 0.5)
+  b_treated ~ normal(1, 0.5)
 
 response: |
   p = inv_logit(a + b_age * age + b_treated * treated)

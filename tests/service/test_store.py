@@ -1,5 +1,6 @@
 """The queue's guarantees, on SQLite and on Postgres."""
 
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -33,6 +34,19 @@ def failed(lease):
 def test_the_migrations_give_the_declared_tables(db):
     with db.reading() as connection:
         assert compare_metadata(MigrationContext.configure(connection), tables.metadata) == []
+
+
+def test_connections_that_open_a_new_sqlite_store_together_all_succeed(tmp_path):
+    def journal_mode(path):
+        db = Database(f"sqlite:///{path}")
+        together.wait()
+        with db.reading() as connection:
+            return connection.exec_driver_sql("PRAGMA journal_mode").scalar()
+
+    together = threading.Barrier(4)
+    with ThreadPoolExecutor(4) as threads:
+        for attempt in range(50):
+            assert set(threads.map(journal_mode, [tmp_path / f"{attempt}.db"] * 4)) == {"wal"}
 
 
 def test_workers_that_race_fit_each_replicate_once(db):

@@ -1,5 +1,6 @@
 """Connections, transactions and migrations."""
 
+import fcntl
 from contextlib import AbstractContextManager
 from importlib.resources import files
 from sqlite3 import Connection as SQLiteConnection
@@ -45,8 +46,11 @@ def _sqlite(engine: Engine) -> Engine:
     @event.listens_for(engine, "connect")
     def configure(connection: SQLiteConnection, _: object) -> None:
         connection.isolation_level = None  # The driver would begin transactions late.
-        for pragma in ("journal_mode = WAL", "synchronous = NORMAL", "foreign_keys = ON"):
-            connection.execute(f"PRAGMA {pragma}")
+        # Switching to WAL fails at once, without waiting, if another process is switching too.
+        with open(f"{engine.url.database}.lock", "a") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            for pragma in ("journal_mode = WAL", "synchronous = NORMAL", "foreign_keys = ON"):
+                connection.execute(f"PRAGMA {pragma}")
 
     @event.listens_for(engine, "begin")
     def begin(connection: Connection) -> None:

@@ -66,6 +66,7 @@ def main(socket: int, memory: int, folder: str) -> None:
             resource.setrlimit(limit, (memory, memory))
     sys.setrecursionlimit(10_000)  # Room for the nesting that `limits` allows.
     os.set_inheritable(socket, False)
+    os.dup2(1, 2)  # A broken installation has spoken by now, and users' programs may not.
     with suppress(EOFError, ConnectionError):
         serve(Connection(socket))
 

@@ -53,7 +53,6 @@ class _Child:
                 [sys.executable, "-P", "-m", "qoicheck_worker.child", *arguments],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.DEVNULL,  # A program's `print` goes here.
-                stderr=subprocess.DEVNULL,
                 pass_fds=[theirs.fileno()],
                 cwd=self.folder,
                 env=environment,

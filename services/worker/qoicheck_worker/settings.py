@@ -10,7 +10,13 @@ class BadSetting(Exception):
 
 
 def database_url() -> str:
-    return os.environ.get("QOICHECK_DATABASE_URL") or f"sqlite:///{home() / 'qoicheck.db'}"
+    if url := os.environ.get("QOICHECK_DATABASE_URL"):
+        return url
+    if broker_url():
+        raise BadSetting("With QOICHECK_BROKER_URL, set QOICHECK_DATABASE_URL too.")
+    file = home() / "qoicheck.db"
+    file.touch(mode=0o600)
+    return f"sqlite:///{file}"
 
 
 def broker_url() -> str | None:
