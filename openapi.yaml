@@ -1063,8 +1063,8 @@ components:
         rows:
           anyOf:
           - type: integer
-            maximum: 100000000.0
-            minimum: 1.0
+            ge: 1
+            le: 100000000
           - type: 'null'
           title: Rows
         set:
@@ -1108,6 +1108,13 @@ components:
             $ref: '#/components/schemas/Unchecked'
           type: array
           title: Unchecked
+        from_stan:
+          items:
+            type: string
+          type: array
+          title: From Stan
+          description: Names whose statements Stan's output replaces on the posterior side
+          default: []
       type: object
       required:
       - engine
@@ -1306,6 +1313,17 @@ components:
           anyOf:
           - $ref: '#/components/schemas/Diagnostics'
           - type: 'null'
+        pilot:
+          type: boolean
+          title: Pilot
+          description: Whether it ran several chains to look for modes
+          default: false
+        out_of_bounds:
+          anyOf:
+          - type: string
+          - type: 'null'
+          title: Out Of Bounds
+          description: A true value that the program's declaration rules out
         extreme:
           anyOf:
           - type: string
@@ -1339,6 +1357,17 @@ components:
           anyOf:
           - $ref: '#/components/schemas/Diagnostics'
           - type: 'null'
+        pilot:
+          type: boolean
+          title: Pilot
+          description: Whether it ran several chains to look for modes
+          default: false
+        out_of_bounds:
+          anyOf:
+          - type: string
+          - type: 'null'
+          title: Out Of Bounds
+          description: A true value that the program's declaration rules out
         extreme:
           anyOf:
           - type: string

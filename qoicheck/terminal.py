@@ -76,6 +76,8 @@ def print_outline(outline: Outline) -> None:
         more = f", and {len(pairs) - len(labels)} more" * (len(pairs) > len(labels))
         if pairs:
             console.print(f"{title}: {', '.join(labels)}{more}")
+    if outline.from_stan:
+        console.print(f"Taken from Stan on the posterior side: {', '.join(outline.from_stan)}")
     _print_unchecked(console, outline.unchecked)
 
 

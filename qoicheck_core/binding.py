@@ -4,7 +4,7 @@ The result is a graph of nodes. On the posterior side its leaves are the fit's d
 fitted data, so there is no path by which a true value could be read.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
 from typing import Literal
@@ -67,11 +67,13 @@ def known_when_fitting(names: Namespace) -> list[str]:
 
 
 class Binder:
-    def __init__(self, names: Namespace, side: SideName) -> None:
+    """On the posterior side, the names in `recompute` follow their statements and not Stan."""
+
+    def __init__(self, names: Namespace, side: SideName, recompute: Collection[str] = ()) -> None:
         self._names = names
         self._side = side
         given = [*names.outputs, *known_when_fitting(names)] if side == "posterior" else []
-        self._given = {name: Given(name) for name in given}
+        self._given = {name: Given(name) for name in given if name not in recompute}
         self._plain_rule = cache(self._make_plain_rule)
         self._grid_rule = cache(self._make_grid_rule)
         self._set_rule = cache(self._make_set_rule)
@@ -156,7 +158,7 @@ class Binder:
         return {
             use
             for node in walk(statement.expression)
-            if _is_summary(node) and all(self._is_covariate(u.name) for u in names_in(node))
+            if is_summary(node) and all(self._is_covariate(u.name) for u in names_in(node))
             for use in names_in(node)
         }
 
@@ -167,6 +169,6 @@ class Binder:
         return all(self._is_covariate(use.name) for use in names_in(statement.expression))
 
 
-def _is_summary(node: Expression) -> bool:
+def is_summary(node: Expression) -> bool:
     function = FUNCTIONS.get(node.name) if isinstance(node, Call) else None
     return function is not None and function.group == "Summaries"

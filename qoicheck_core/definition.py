@@ -1,5 +1,6 @@
 """The fields of a check definition: the public format."""
 
+import re
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, ConfigDict, Field, model_validator
@@ -10,7 +11,18 @@ from qoicheck_core.errors import Frozen, suggestion
 
 EngineName = Literal["stanli", "cmdstan"]
 
+
+def _exponent_as_number(value: object) -> object:
+    """R users write 1000 as `1e3`."""
+    return (
+        float(value)
+        if isinstance(value, str) and re.fullmatch(r"[0-9.]+[eE]\+?\d", value)
+        else value
+    )
+
+
 _AnyCase = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
+Count = Annotated[int, BeforeValidator(_exponent_as_number)]
 Names = Annotated[
     tuple[str, ...],
     Field(min_length=1),
@@ -36,6 +48,8 @@ class _Section(Frozen):
             if key not in cls.model_fields:
                 advice = suggestion(str(key), cls.model_fields)
                 advice = advice or f" The fields here are {', '.join(cls.model_fields)}."
+                if given[key] is None and not str(key).isidentifier():
+                    advice = " Inside `{}`, YAML splits at a comma. Put the statement in quotes."
                 raise PydanticCustomError(
                     "unknown_field", "Unknown field.{advice}", {"advice": advice, "key": key}
                 )
@@ -45,7 +59,7 @@ class _Section(Frozen):
 class Grid(_Section):
     """A reference population: the same model with some names replaced."""
 
-    rows: int | None = Field(default=None, ge=1, le=limits.ARRAY_ELEMENTS)
+    rows: Count | None = Field(default=None, ge=1, le=limits.ARRAY_ELEMENTS)
     set: str = Field(default="", description="Statements, in order, that replace or add names")
 
 
@@ -65,8 +79,8 @@ class Sampler(_Section):
         default=True, description="Run a fit that diverges again, with a smaller step"
     )
     chains: int = Field(default=1, ge=1, le=limits.CHAINS)
-    warmup: int = Field(default=1000, ge=1, le=limits.ITERATIONS)
-    draws: int = Field(
+    warmup: Count = Field(default=1000, ge=1, le=limits.ITERATIONS)
+    draws: Count = Field(
         default=1000, ge=1, le=limits.ITERATIONS, description="Per chain, before doubling"
     )
     adapt_delta: float | None = Field(default=None, gt=0, lt=1)
@@ -91,7 +105,7 @@ class Definition(_Section):
     explore: tuple[Pairing, ...] = Field(
         default=(), description="Questions, which are only reported"
     )
-    replicates: int = Field(default=100, ge=1, le=limits.REPLICATES)
+    replicates: Count = Field(default=100, ge=1, le=limits.REPLICATES)
     seed: int = Field(default=1, ge=0, lt=2**63)
     alpha: float = Field(default=0.05, ge=1e-6, le=0.5)
     max_rank: int = Field(default=99, ge=1, le=limits.MAX_RANK)

@@ -95,7 +95,7 @@ class Document:
             if line is None and (position := self._positions.get(path)):
                 within = position.text_line and problem.line
                 line = (position.text_line or 0) + within - 1 if within else position.line
-        return problem.model_copy(update={"file": file, "file_line": line})
+        return problem.changed(file=file, file_line=line)
 
     def _decode(self, content: bytes, name: str) -> str:
         self._bytes += len(content)
@@ -145,5 +145,7 @@ def _problem(error: ErrorDetails) -> Problem:
     if error["type"] == "unknown_field":
         keys += (error["ctx"]["key"],)
     message = _PLAINER.get(error["type"], error["msg"])
+    if error["type"] == "string_type" and isinstance(error["input"], dict):
+        message = "Expected text, such as `x = 1`, or `{file: NAME}`."
     message += "" if message.endswith((".", "?")) else "."
     return Problem(message=message, field=reduce(join_path, keys, ""))

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from difflib import get_close_matches
+from typing import Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -13,6 +14,9 @@ class Frozen(BaseModel):
     """A value that crosses a process, the database or HTTP as JSON."""
 
     model_config = ConfigDict(frozen=True, json_schema_serialization_defaults_required=True)
+
+    def changed(self, **fields: object) -> Self:
+        return self.model_copy(update=fields)
 
 
 class Problem(Frozen):

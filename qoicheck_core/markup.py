@@ -11,6 +11,11 @@ from qoicheck_core import limits
 from qoicheck_core.errors import DefinitionError, Problem
 
 _NULLS = ("", "~", "null", "Null", "NULL")
+_UNSEEN = {
+    "\t": "There is a tab here. Indent with spaces.",
+    "\xa0": "There is a no-break space here. Type a plain one.",
+    "```": "Remove the Markdown fence.",
+}
 
 
 @dataclass(frozen=True)
@@ -64,16 +69,23 @@ def read_yaml(text: str) -> Markup:
     try:
         return _Builder(yaml.parse(text, Loader=yaml.CBaseLoader)).document()
     except yaml.MarkedYAMLError as error:
-        mark = error.problem_mark
-        context = f" {error.context}" if error.context else ""
-        advice = (
-            "Indent with spaces, put statements under `|`, and quote an expression that starts "
-            "with `[` or `!`, or that has a comma inside `{}`."
-        )
-        message = f"Not valid YAML: {error.problem}{context}. {advice}"
-        raise _error(message, line=mark.line + 1 if mark else None) from None
+        raise _syntax_error(text, error) from None
     except yaml.YAMLError as error:
         raise _error(f"Not valid YAML: {str(error).splitlines()[0]}.") from None
+
+
+def _syntax_error(text: str, error: yaml.MarkedYAMLError) -> DefinitionError:
+    number = error.problem_mark.line + 1 if error.problem_mark else 1
+    lines = text.splitlines()[:number]
+    nearby = "\n".join(lines[-3:])  # The parser often stops a line or two after the mistake.
+    advice = next(
+        (advice for mark, advice in _UNSEEN.items() if mark in nearby),
+        "Put statements under `|`, indented alike, and quote an expression that starts with `[` "
+        "or has a comma inside `{}`.",
+    )
+    message = f"Not valid YAML: {' '.join(filter(None, [error.problem, error.context]))}. {advice}"
+    source = lines[-1][:160] if lines else None
+    return DefinitionError(Problem(message=message, file_line=number, source=source))
 
 
 class _Builder:

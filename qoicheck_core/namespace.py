@@ -125,7 +125,7 @@ class Namespace:
         elif name in ("pi", "e"):
             message = f"Unknown name `{name}`. The constant is `{name}()`."
         else:
-            grids = [grid.name for grid in self.grids.values() if grid.sets(name)]
+            grids = [grid.name for grid in self.grids.values() if grid.sets(name) or name == ROWS]
             advice = f" On a grid it is `{grids[0]}.{name}`." if grids else suggestion(name, known)
             message = f"Unknown name `{name}`.{advice}"
         raise used.place.error(message)

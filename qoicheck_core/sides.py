@@ -7,8 +7,9 @@ from functools import partial
 import numpy as np
 
 from qoicheck_core.binding import Given, Missing, Node, Rows, Rule
+from qoicheck_core.errors import DefinitionError
 from qoicheck_core.grid_shapes import FittedShapes
-from qoicheck_core.language.arrays import Array, VariesByDraw, constant, shape_of
+from qoicheck_core.language.arrays import Array, VariesByDraw, constant, describe, shape_of
 from qoicheck_core.language.evaluator import Lookup, draw, evaluate
 from qoicheck_core.language.streams import stream
 from qoicheck_core.language.syntax import Name
@@ -74,11 +75,27 @@ class Side:
     def _run(self, rule: Rule, lookup: Lookup, draws: int, *substream: str) -> Array:
         statement = rule.statement
         shaping = self.fitted.shaping(statement, rule.grid)
-        if statement.drawn:
-            rng = self._stream(*rule.stream, *substream)
-            value = draw(
-                statement.expression, lookup, rng, draws, fill=shaping.fill, resize=shaping.resize
-            )
-        else:
-            value = evaluate(statement.expression, lookup)
+        try:
+            if statement.drawn:
+                rng = self._stream(*rule.stream, *substream)
+                value = draw(statement.expression, lookup, rng, draws, shaping.fill, shaping.resize)
+            else:
+                value = evaluate(statement.expression, lookup)
+        except DefinitionError as error:
+            raise _naming_the_grid(error, rule, lookup) from None
         return shaping.finish(value)
+
+
+def _naming_the_grid(error: DefinitionError, rule: Rule, lookup: Lookup) -> DefinitionError:
+    """A statement of the model is right for the data, so its fault on a grid lies with the grid."""
+    if rule.grid is None or rule.statement in rule.grid.statements:
+        return error
+    kept = {
+        f"`{use}` ({describe(shape_of(lookup(use)))})": None
+        for use, source in rule.inputs.items()
+        if not isinstance(source, Rows) and not (isinstance(source, Rule) and source.grid)
+    }
+    advice = f" The grid leaves these as in the data: {', '.join(kept)}." if kept else ""
+    [problem] = error.problems
+    message = f"On the grid `{rule.grid.name}`: {problem.message}{advice}"
+    return DefinitionError(problem.changed(message=message))

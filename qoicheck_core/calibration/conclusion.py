@@ -7,7 +7,7 @@ from typing import Literal
 
 from qoicheck_core.calibration.comparisons import compare, severity
 from qoicheck_core.calibration.records import (
-    PILOTS,
+    LOG_LIKELIHOOD,
     RHAT_LIMIT,
     Comparison,
     Fits,
@@ -33,11 +33,19 @@ def conclude(
     comparisons = compare(series, definition.max_rank, definition.alpha)
     fits = _summarise(replicates)
     verdict, reason = _verdict(replicates, comparisons, fits)
+    warnings = _warnings(replicates, fits)
+    if verdict == "fail" and outline.from_stan:
+        warnings.append(
+            f"On the posterior side, Stan's output is used for {', '.join(outline.from_stan)}, "
+            "in place of the definition's. Check that the two mean the same."
+        )
+    if verdict == "pass" and any(entry.name == LOG_LIKELIHOOD for entry in outline.unchecked):
+        reason += " Without `log_lik`, a program that ignores its data would pass too."
     versions = {r.diagnostics.engine_version for r in replicates if r.diagnostics}
     return Result(
         verdict=verdict,
         reason=reason,
-        warnings=tuple(_warnings(replicates, fits)),
+        warnings=tuple(warnings),
         comparisons=tuple(comparisons),
         unchecked=outline.unchecked,
         fits=fits,
@@ -59,17 +67,17 @@ def stopped_early(first: Sequence[Replicate]) -> Problem:
         f"The check stopped, since none of its first {len(first)} replicates could be ranked. "
         f"Replicate {example.replicate}: {example.error.message} {_blame_prior(first)}"
     )
-    return example.error.model_copy(update={"message": message.strip()})
+    return example.error.changed(message=message.strip())
 
 
 def _verdict(
     replicates: Sequence[Replicate], comparisons: Sequence[Comparison], fits: Fits
 ) -> tuple[Literal["pass", "fail", "undetermined"], str]:
-    pilots = [r for r in replicates if r.replicate <= PILOTS]
+    pilots = [r for r in replicates if r.pilot]
     if split := [r for r in pilots if r.diagnostics and r.diagnostics.chains_disagree]:
         return "undetermined", (
             f"The sampler's chains disagree (R-hat above {RHAT_LIMIT}) in {len(split)} of "
-            f"{len(pilots)} pilot fits. The posterior may have several modes, which one chain "
+            f"{len(pilots)} fits that ran several. The posterior may have modes that one chain "
             "cannot explore. This is sampler trouble, and says nothing about the quantities."
         )
     if (unranked := len(replicates) - fits.ranked) > MOST_UNRANKED * len(replicates):
@@ -107,6 +115,11 @@ def _warnings(replicates: Sequence[Replicate], fits: Fits) -> list[str]:
         warnings.append(
             f"{len(unranked)} of {len(replicates)} replicates were not ranked. "
             f"Replicate {example.replicate}: {example.error}"
+        )
+    if outside := [r.out_of_bounds for r in replicates if r.out_of_bounds]:
+        warnings.append(
+            f"In {len(outside)} of {len(replicates)} replicates the prior drew a value that the "
+            f"program rules out: {outside[0]}. Truncate its statement with `lower=` or `upper=`."
         )
     if _many_diverged(fits):
         warnings.append(

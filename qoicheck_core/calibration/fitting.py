@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from qoicheck_core.calibration.records import PILOT_CHAINS, PILOTS, Diagnostics
+from qoicheck_core.calibration.records import PILOT_CHAINS, RHAT_LIMIT, Diagnostics
 from qoicheck_core.definition import Sampler
 from qoicheck_core.errors import Place
 from qoicheck_core.language.arrays import Array
@@ -19,6 +19,7 @@ from qoicheck_core.statistics.convergence import convergence
 DRAWS_PER_RANK = 3
 DOUBLINGS = 5
 CAUTIOUS_ADAPT_DELTA = 0.95
+_SETTLED_ESS = 100
 
 
 @dataclass(frozen=True)
@@ -28,10 +29,10 @@ class Fit:
     converged: bool
 
 
-def first_run(sampler: Sampler, max_rank: int, replicate: int, seed: int) -> Nuts:
+def first_run(sampler: Sampler, max_rank: int, seed: int, *, pilot: bool) -> Nuts:
     return Nuts(
         seed=seed,
-        chains=max(sampler.chains, PILOT_CHAINS) if replicate <= PILOTS else sampler.chains,
+        chains=max(sampler.chains, PILOT_CHAINS) if pilot else sampler.chains,
         warmup=sampler.warmup,
         draws=max(sampler.draws, math.ceil(DRAWS_PER_RANK * (max_rank + 1) / sampler.chains), 20),
         adapt_delta=sampler.adapt_delta or Nuts.adapt_delta,
@@ -55,7 +56,10 @@ def fit(
     """
     while True:
         sample = engine.sample(data, nuts)
-        diagnostics = _diagnose(engine, program, sample, nuts)
+        parameters = _parameters(program, sample)
+        diagnostics = _diagnose(engine, parameters, sample, nuts)
+        if diagnostics.chains_disagree and _settled_apart(parameters):
+            return Fit(sample, diagnostics, converged=False)
         ess = min(diagnostics.ess_bulk, diagnostics.ess_tail)
         converged = ess >= least_ess and not diagnostics.chains_disagree
         if (
@@ -70,7 +74,17 @@ def fit(
             return Fit(sample, diagnostics, converged)
 
 
-def _diagnose(engine: Engine, program: Program, sample: Sample, nuts: Nuts) -> Diagnostics:
+def _settled_apart(parameters: Array) -> bool:
+    """Whether chains that each look converged alone disagree.
+
+    Longer chains might then mix, but a fit with one chain would have stopped in one mode.
+    """
+    alone = [convergence(chain[np.newaxis]) for chain in parameters]
+    settled = parameters[[min(c.ess_bulk, c.ess_tail) >= _SETTLED_ESS for c in alone]]
+    return len(settled) > 1 and convergence(settled).rhat > RHAT_LIMIT
+
+
+def _parameters(program: Program, sample: Sample) -> Array:
     variables = (re.split(r"\W", column, maxsplit=1)[0] for column in sample.columns)
     parameters = sample.draws[..., [name in program.parameters for name in variables]]
     if np.isnan(parameters).any():  # stanli blanks the whole draw.
@@ -78,6 +92,10 @@ def _diagnose(engine: Engine, program: Program, sample: Sample, nuts: Nuts) -> D
             "Stan stopped: `generated quantities` raised an error for some draws. "
             "With `engine: cmdstan`, the draws of the parameters are kept."
         )
+    return parameters
+
+
+def _diagnose(engine: Engine, parameters: Array, sample: Sample, nuts: Nuts) -> Diagnostics:
     worst = convergence(parameters)
     return Diagnostics(
         engine_version=engine.version,

@@ -3,14 +3,12 @@
 See Modrák et al. (2023).
 """
 
-from qoicheck_core.calibration.records import Unchecked
+from qoicheck_core.calibration.records import LOG_LIKELIHOOD, Unchecked
 from qoicheck_core.errors import Place
 from qoicheck_core.language.parser import parse_expression
 from qoicheck_core.language.signatures import has_density
 from qoicheck_core.language.syntax import Call, Expression, Name, Operation, Statement
 from qoicheck_core.namespace import Namespace
-
-LOG_LIKELIHOOD = "log_likelihood"
 
 
 def add_log_likelihood(names: Namespace, log_lik: str | None) -> list[Unchecked]:

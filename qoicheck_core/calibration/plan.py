@@ -1,17 +1,18 @@
 """From a definition to the list of pairs to compare, each bound on its two sides."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 
 from qoicheck_core import limits
-from qoicheck_core.binding import Binder, Given, Missing, Node, Rule, reachable
-from qoicheck_core.calibration.likelihood import LOG_LIKELIHOOD, add_log_likelihood
-from qoicheck_core.calibration.records import Family, Pair, Unchecked
+from qoicheck_core.binding import Binder, Given, Missing, Node, reachable
+from qoicheck_core.calibration.likelihood import add_log_likelihood
+from qoicheck_core.calibration.records import LOG_LIKELIHOOD, Family, Pair, Unchecked
 from qoicheck_core.definition import Definition
-from qoicheck_core.errors import Place, suggestion
+from qoicheck_core.errors import Place
+from qoicheck_core.grid_checks import check_grids
 from qoicheck_core.language.parser import parse_expression
-from qoicheck_core.language.syntax import Name, names_in
+from qoicheck_core.language.syntax import Name, Statement, names_in
 from qoicheck_core.namespace import Namespace
 from qoicheck_core.stan.program import Program
 
@@ -49,9 +50,11 @@ class Plan:
                 "There is nothing to compare: `prior` defines none of the program's parameters "
                 f"({', '.join(self.program.parameters)})."
             )
-        self._refuse_unread_settings()
+        sides = [side for bound in self.pairs for side in (bound.prior, bound.posterior)]
+        check_grids(self.names, self._prior, sides)
         read = reachable(bound.posterior for bound in self.pairs)
         self.read_from_fit = {node.name for node in read if isinstance(node, Given)}
+        self.from_stan = [s.name for s in self._shared_with_stan() if s.name in self.read_from_fit]
 
     def _use(self, name: str) -> Name:
         statement = self.names.statements.get(name)
@@ -106,11 +109,14 @@ class Plan:
             yield self._bind(use, use, "automatic")
 
         named = {name for bound in listed for name in (bound.pair.prior, bound.pair.posterior)}
+        # On the posterior side Stan's output hides a quantity of its name, which would go untested.
+        named -= {s.name for s in self._shared_with_stan()} - {b.pair.prior for b in listed}
         parts = {u.name for s in names.statements.values() for u in names_in(s.expression)}
         likelihood = [LOG_LIKELIHOOD] if LOG_LIKELIHOOD in names.statements else []
         for name in dict.fromkeys(likelihood + [q for q in names.quantities if q not in named]):
             names.check_use(use := self._use(name))
             bound = self._bind(use, use, "automatic")
+            bound = self._likelihood(bound) if name == LOG_LIKELIHOOD else bound
             derived = name not in names.quantities and self.definition.log_lik is None
             if not (missing := _first_missing(bound)):
                 yield bound
@@ -120,24 +126,17 @@ class Plan:
             else:
                 raise missing.use.place.error(f"{missing.reason}.")
 
-    def _refuse_unread_settings(self) -> None:
-        """A mistake in a grid affects both sides alike, and so would pass."""
-        names = self.names
-        uses = [u for s in names.statements.values() for u in names_in(s.expression) if u.grid]
-        uses += [Name(s.place, s.name, g) for g in names.grids for s in names.block("response")]
-        roots = [self._prior.bind(use) for use in uses]
-        roots += [side for bound in self.pairs for side in (bound.prior, bound.posterior)]
-        read = {node.statement for node in reachable(roots) if isinstance(node, Rule)}
-        for grid in names.grids.values():
-            for statement in grid.statements:
-                if statement not in read:
-                    advice = " A drawn name keeps its value unless the grid sets it too."
-                    if statement.name not in names.model:
-                        advice = suggestion(statement.name, names.model)
-                    raise statement.place.error(
-                        f"Nothing on this grid reads `{statement.name}`, so setting it has no "
-                        f"effect.{advice}"
-                    )
+    def _likelihood(self, bound: BoundPair) -> BoundPair:
+        """It must be one function on both sides, though Stan's `mu` may not be the response's."""
+        own = [s.name for s in self._shared_with_stan() if s.name in self.names.model]
+        node = Binder(self.names, "posterior", recompute=own).bind(self._use(LOG_LIKELIHOOD))
+        recomputed = replace(bound, posterior=node)
+        return bound if _first_missing(recomputed) else recomputed
+
+    def _shared_with_stan(self) -> list[Statement]:
+        """Computed names outside `prior` that the program outputs too."""
+        shared = (s for s in self.names.statements.values() if s.name in self.names.outputs)
+        return [s for s in shared if not s.drawn and s.place.field != "prior"]
 
 
 def _first_missing(bound: BoundPair) -> Missing | None:

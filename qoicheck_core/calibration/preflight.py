@@ -29,7 +29,8 @@ def preflight(definition: Definition) -> Outline:
             errors.append(error)
         else:
             pairs = tuple(bound.pair for bound in plan.pairs)
-            return Outline(engine=engine, pairs=pairs, unchecked=tuple(plan.unchecked))
+            unchecked, from_stan = tuple(plan.unchecked), tuple(plan.from_stan)
+            return Outline(engine=engine, pairs=pairs, unchecked=unchecked, from_stan=from_stan)
     raise errors[0]
 
 

@@ -16,6 +16,8 @@ RHAT_LIMIT = 1.1
 # A check stops if none of its first replicates can be ranked.
 FIRST_FITS = 10
 
+LOG_LIKELIHOOD = "log_likelihood"
+
 Family = Literal["compare", "automatic", "explore"]
 Verdict = Literal["fail", "undetermined", "suspect", "pass", "constant"]  # Worst first.
 Finite = Annotated[
@@ -41,6 +43,10 @@ class Outline(Frozen):
     engine: EngineName
     pairs: tuple[Pair, ...]
     unchecked: tuple[Unchecked, ...]
+    from_stan: tuple[str, ...] = Field(
+        default=(),
+        description="Names whose statements Stan's output replaces on the posterior side",
+    )
 
 
 class Diagnostics(Frozen):
@@ -70,6 +76,12 @@ class Replicate(Frozen):
     status: Literal["ranked", "unconverged", "timed_out", "failed"]
     error: Problem | None = None
     diagnostics: Diagnostics | None = None
+    pilot: bool = Field(
+        default=False, description="Whether it ran several chains to look for modes"
+    )
+    out_of_bounds: str | None = Field(
+        default=None, description="A true value that the program's declaration rules out"
+    )
     extreme: str | None = Field(default=None, description="A simulated value of extreme magnitude")
 
 

@@ -12,7 +12,7 @@ from qoicheck_core.errors import DefinitionError
 from qoicheck_core.grid_shapes import FittedShapes
 from qoicheck_core.language.arrays import Array, real, shape_of
 from qoicheck_core.sides import Side
-from qoicheck_core.stan.data import DataRejected, stan_data
+from qoicheck_core.stan.data import DataRejected, broken_bound, stan_data
 from qoicheck_core.stan.engine import Sample
 from qoicheck_core.statistics.ranks import thin
 
@@ -69,6 +69,10 @@ class Simulation:
             if size > _EXTREME or 0 < size < 1 / _EXTREME:
                 return f"`{name}` has a magnitude of {size:.2g}"
         return None
+
+    def out_of_bounds(self) -> str | None:
+        parameters = self.plan.program.parameters.values()
+        return next(filter(None, (broken_bound(p, self._values) for p in parameters)), None)
 
     def draws(self, sample: Sample, wanted: int) -> dict[str, Array]:
         """Evenly spaced draws of the parameters, and of the other outputs that the check reads."""

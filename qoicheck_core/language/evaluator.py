@@ -51,7 +51,6 @@ def draw(
     lookup: Lookup,
     rng: Generator,
     draws: int,
-    *,
     fill: Shape = (),
     resize: Callable[[Shape], Shape] = lambda size: size,
 ) -> Array:
@@ -84,7 +83,8 @@ def _index(node: Index, lookup: Lookup) -> Array:
     value = evaluate(node.target, lookup)
     shape = shape_of(value)
     if len(node.indices) > len(shape):
-        raise BadValue(f"Too many indices for {describe(shape)}.")
+        advice = "" if shape else " Its statement may lack `size=`."
+        raise BadValue(f"Too many indices for {describe(shape)}.{advice}")
     indices = []
     for index, length in zip(node.indices, shape, strict=False):
         if isinstance(index, Slice):

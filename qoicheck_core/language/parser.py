@@ -85,6 +85,8 @@ class _Parser:
 
     def statement(self) -> Statement:
         name = self.name()
+        if name.text in ("for", "while", "if") and self.next.text == "(":
+            raise name.place.error("There are no loops or branches. Use vectors and `ifelse`.")
         if self.next.text == "[":
             raise self.next.place.error(
                 f"A statement gives all of `{name.text}` at once. Use `size=` to draw a vector."

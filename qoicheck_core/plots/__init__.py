@@ -2,6 +2,7 @@
 
 import io
 import threading
+import warnings
 from collections.abc import Callable
 from importlib import import_module
 from typing import TYPE_CHECKING
@@ -35,7 +36,8 @@ def render(name: str, subject: Subject, format: str) -> bytes:
 
     draw: Callable[[Subject], Figure] = import_module(f"{__name__}.{name}").draw
     image = io.BytesIO()
-    with _one_at_a_time, style.context(_STYLE, after_reset=True):
+    with _one_at_a_time, style.context(_STYLE, after_reset=True), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # The title shows a box for it.
         figure = draw(subject) if subject.series else empty_figure(subject)
         figure.savefig(image, format=format, dpi=130)
     return image.getvalue()

@@ -5,7 +5,7 @@ import math
 from matplotlib.figure import Figure
 
 from qoicheck_core.calibration.comparisons import severity
-from qoicheck_core.plots.panels import Sheet, draw_panel, shorten
+from qoicheck_core.plots.panels import Sheet, draw_panel, extra_inches, wrap
 from qoicheck_core.plots.subject import Curve, Subject
 
 MOST_PANELS = 36
@@ -20,14 +20,15 @@ def draw(subject: Subject) -> Figure:
     if len(shown) < len(subject.curves):
         caption += f" {len(shown)} of {len(subject.curves):,} comparisons are shown."
     shape = math.ceil(len(shown) / columns), columns
-    sheet = Sheet(subject, shape, caption, left=0.6, top=0.6, between_rows=0.85)
+    titles = ["\nvs ".join(wrap(side, 28) for side in c.label.split(" vs ")) for c, _ in shown]
+    extra = extra_inches(titles)
+    sheet = Sheet(subject, shape, caption, left=0.6, top=0.45 + extra, between_rows=0.7 + extra)
     for position, curve in enumerate(shown):
         cell, comparison = divmod(position, columns), curve[0]
         draw_panel(sheet.axes(*cell), [curve], subject)
         x, y, _, _ = sheet.cell(*cell)
-        title = "\nvs ".join(shorten(side, 26) for side in comparison.label.split(" vs "))
         style = "normal" if comparison.claim else "italic"
-        sheet.write(x, y - 0.22, title, va="bottom", size=8.5, style=style)
+        sheet.write(x, y - 0.22, titles[position], va="bottom", size=8.5, style=style)
     return sheet.figure
 
 

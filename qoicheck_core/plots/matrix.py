@@ -2,7 +2,7 @@
 
 from matplotlib.figure import Figure
 
-from qoicheck_core.plots.panels import Sheet, draw_panel, shorten
+from qoicheck_core.plots.panels import Sheet, draw_panel, extra_inches, wrap
 from qoicheck_core.plots.subject import Curve, Subject
 
 MOST_NAMES = 10
@@ -18,22 +18,26 @@ def draw(subject: Subject) -> Figure:
         sorted(dict.fromkeys(names), key=lambda name: order.get(name, len(order)))
         for names in zip(*(asked or cells), strict=True)
     )
-    caption = "A vector's elements share a panel." * any(len(cells[p]) > 1 for p in asked or cells)
+    caption = ""
+    if any(len(cells[pair]) > 1 for pair in asked or cells):
+        caption = "A vector's elements share a panel, which counts those with the worst verdict."
     if max(len(priors), len(posteriors)) > MOST_NAMES:
         caption += f" Only the first {MOST_NAMES} names of each side are shown."
     priors, posteriors = priors[:MOST_NAMES], posteriors[:MOST_NAMES]
 
     shape = len(priors), len(posteriors)
-    sheet = Sheet(subject, shape, caption, left=1.15, top=0.8, between_rows=0.5)
+    tops, lefts = [wrap(name, 26) for name in posteriors], [wrap(name, 22) for name in priors]
+    left, top = 1.15 + extra_inches(lefts), 0.8 + extra_inches(tops)
+    sheet = Sheet(subject, shape, caption, left=left, top=top, between_rows=0.5)
     sheet.write(sheet.middle[0], sheet.heading + 0.05, "Posterior side", ha="center", size=11)
     sheet.write(0.15, sheet.middle[1], "Prior side", va="center", rotation=90, size=11)
-    for column, posterior in enumerate(posteriors):
+    for column, label in enumerate(tops):
         x, y, width, _ = sheet.cell(0, column)
-        sheet.write(x + width / 2, y - 0.45, shorten(posterior, 26), ha="center", weight="bold")
+        sheet.write(x + width / 2, y - 0.3, label, ha="center", va="bottom", weight="bold")
     for row, prior in enumerate(priors):
         _, y, _, height = sheet.cell(row, 0)
-        label = shorten(prior, 22)
-        sheet.write(0.48, y + height / 2, label, va="center", rotation=90, weight="bold", size=8.5)
+        style = {"va": "center", "ma": "center", "rotation": 90, "weight": "bold", "size": 8.5}
+        sheet.write(0.48, y + height / 2, lefts[row], **style)
         for column, posterior in enumerate(posteriors):
             if curves := cells.get((prior, posterior)):
                 draw_panel(sheet.axes(row, column), curves, subject, mark_claim=True)

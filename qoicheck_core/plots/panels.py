@@ -1,7 +1,7 @@
 """What the plots share: the sheet of panels, and a rank ECDF within its band."""
 
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -39,9 +39,17 @@ _LOOKS: dict[Verdict, _Look] = {
 }
 
 
-def shorten(text: str, width: int) -> str:
-    """Cuts the middle, since similar names tend to differ at their ends."""
-    return text if len(text) <= width else f"{text[: width // 2 - 1]}…{text[-(width // 2) :]}"
+def wrap(text: str, width: int) -> str:
+    """Never cuts: similar names can differ anywhere. A name breaks after an underscore."""
+    lines = textwrap.wrap(
+        text.replace("_", "_\t"), width, expand_tabs=False, replace_whitespace=False
+    )
+    return "\n".join(lines).replace("\t", "")
+
+
+def extra_inches(labels: Iterable[str]) -> float:
+    """The room that the tallest label needs beyond one line."""
+    return 0.15 * max(label.count("\n") for label in labels)
 
 
 class Sheet:
@@ -103,7 +111,7 @@ def _legend(subject: Subject) -> str:
 
 def empty_figure(subject: Subject) -> Figure:
     figure = Figure(figsize=(6.2, 1.6))
-    text = f"{shorten(subject.definition.name, 60)}\n\nNo replicate has been ranked."
+    text = f"{wrap(subject.definition.name, 60)}\n\nNo replicate has been ranked."
     figure.text(0.5, 0.5, text, ha="center", va="center", size=11)
     return figure
 

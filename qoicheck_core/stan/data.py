@@ -51,18 +51,38 @@ def _shaped(declared: Declaration, value: Array, values: Mapping[str, Array]) ->
     raise DataRejected(declared, f"it must be {wanted}, but is {describe(value.shape)}{advice}")
 
 
-@cache
-def _size_expression(text: str) -> Expression:
-    expression = parse_expression(text.replace("%/%", "/").replace("/", "%/%"), "model")
-    check_statement(Statement(expression.place, "size", expression))
-    return expression
+def broken_bound(declared: Declaration, values: Mapping[str, Array]) -> str | None:
+    """Says so if the name's value lies outside the bounds that the program declares for it."""
+    for constraint in declared.constraints:
+        side, _, text = map(str.strip, constraint.partition("="))
+        if side in ("lower", "upper") and "/" not in text:  # Stan's `/` depends on the types.
+            beyond = _evaluated(
+                f"any({declared.name} {'<' if side == 'lower' else '>'} ({text}))", values
+            )
+            if beyond is not None and beyond.any():
+                return f"`{declared.name}` is declared with `{constraint}`"
+    return None
 
 
 def _size(text: str, values: Mapping[str, Array]) -> int | None:
-    """None where the size needs more of Stan than the language has."""
-    with suppress(DefinitionError, BadValue, KeyError):
-        return count(evaluate(_size_expression(text), lambda name: values[str(name)]), "A size")
+    size = _evaluated(text.replace("%/%", "/").replace("/", "%/%"), values)
+    with suppress(BadValue):
+        return None if size is None else count(size, "A size")
     return None
+
+
+def _evaluated(text: str, values: Mapping[str, Array]) -> Array | None:
+    """A Stan expression, or None where it needs more of Stan than the language has."""
+    with suppress(DefinitionError, KeyError):
+        return evaluate(_parsed(text), lambda name: values[str(name)])
+    return None
+
+
+@cache
+def _parsed(text: str) -> Expression:
+    expression = parse_expression(text, "model")
+    check_statement(Statement(expression.place, "value", expression))
+    return expression
 
 
 def _typed(declared: Declaration, value: Array) -> Array:

@@ -1,7 +1,7 @@
 """What a Stan program declares. stanli has no call for this, and CmdStan may be absent."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -26,6 +26,7 @@ class Declaration:
     block: str
     type: str
     sizes: tuple[str, ...]  # One Stan expression for each dimension, those of `array` first.
+    constraints: tuple[str, ...]  # Such as `lower=0`.
     place: Place
 
     @property
@@ -112,21 +113,24 @@ class Program:
         """Reads `array[...] type<...>[...] name = value, name`, and skips other statements."""
         sizes: list[str] = []
         if items and items[0].text == "array":
-            sizes, items = self._sizes(items[1]), items[2:]
+            sizes, items = self._listed(items[1].parts), items[2:]
         if not items or not _TYPE.fullmatch(kind := items[0].text):
             return
         items = items[1:]
+        constraints: list[str] = []
         if items[0].text == "<":
-            items = items[[item.text for item in items].index(">") + 1 :]
+            end = [item.text for item in items].index(">")
+            constraints, items = self._listed(items[1:end]), items[end + 1 :]
         if items[0].text in _CLOSING:
-            own = self._sizes(items[0]) if items[0].text == "[" else []
+            own = self._listed(items[0].parts) if items[0].text == "[" else []
             sizes += own * 2 if kind in _SQUARE and len(own) == 1 else own
             items = items[1:]
         for name, *_ in _split(items, ","):
-            yield Declaration(name.text, block, kind, tuple(sizes), self.place(name.start))
+            place = self.place(name.start)
+            yield Declaration(name.text, block, kind, tuple(sizes), tuple(constraints), place)
 
-    def _sizes(self, group: _Item) -> list[str]:
-        parts = _split(group.parts, ",")
+    def _listed(self, items: Sequence[_Item]) -> list[str]:
+        parts = _split(items, ",")
         return [" ".join(self.code[part[0].start : part[-1].end].split()) for part in parts]
 
 
@@ -153,9 +157,7 @@ def _nest(tokens: Iterator[re.Match[str]]) -> list[_Item]:
     return items
 
 
-def _split(
-    items: "tuple[_Item, ...] | list[_Item]", separator: str, also_after: str = ""
-) -> list[list[_Item]]:
+def _split(items: Sequence[_Item], separator: str, also_after: str = "") -> list[list[_Item]]:
     """A `{...}` ends a statement too, unless it is an array on the right of `=`."""
     parts: list[list[_Item]] = [[]]
     assigning = False

@@ -90,13 +90,16 @@ def read(text, stan=STAN, is_json=False):
         (CLEAN.replace("rows: 200", "row: 200", 1), 26, "grids.many_new.row: Unknown field"),
         (CLEAN.replace("replicates: 100", "replicates: 0"), 4, "greater than or equal to 1"),
         (CLEAN.replace("replicates: 100", "name: again"), 4, "name: This field is given twice"),
-        (CLEAN.replace("  G = 20", "\tG = 20"), 8, "Not valid YAML"),
+        (CLEAN.replace("  G = 20", "\tG = 20"), 8, "There is a tab here"),
+        (CLEAN.replace("replicates: ", "replicates:\xa0"), 6, "There is a no-break space here"),
         (CLEAN.replace("(1, 0.1)", "(1, sd)"), 15, "prior, line 2, column 19: Unknown name `sd`"),
         (CLEAN.replace("mean(many_new.y)", "mean(many_new.w)"), 49, "Unknown name `w`"),
         (CLEAN.replace("data: |", "data:"), 6, "start the block with `|`"),
         (CLEAN.replace("exp(beta0 + beta1)", "[beta0, beta1]"), 47, "quote an expression"),
         (CLEAN.replace("exp(beta0 + beta1)", "!beta0"), 47, "Put the expression in quotes"),
         (CLEAN.replace("Marginal", "Größe").encode("cp1252"), 2, "is not UTF-8"),
+        (CLEAN.replace("grids:", "grids:\n  a: {set: x ~ normal(0, 1)}"), 25, "splits at a comma"),
+        (CLEAN.replace("  G = 20", "  for (n in 1:N)"), 8, "There are no loops"),
         ("", None, "Expected a definition"),
         (BOMB, 13, "more than 20,000 values"),
         ("[" * 100 + "]" * 100, 1, "nested too deeply"),
@@ -131,7 +134,8 @@ def test_a_file_from_a_windows_editor_reads_as_a_clean_one():
 
 def test_yaml_leaves_names_and_numbers_as_they_were_typed():
     text = CLEAN.replace("quantities:", "alpha: 1e-3\nquantities:\n  on: 1:20\n  n: 010\n  no: y")
-    definition, _ = read(text + "sampler: {engine: Stanli, tune: FALSE}")
+    definition, _ = read(text + "sampler: {engine: Stanli, tune: FALSE, draws: 2e3}")
+    assert definition.sampler.draws == 2000
     assert list(definition.quantities.items())[:3] == [("on", "1:20"), ("n", "010"), ("no", "y")]
     assert (definition.alpha, definition.sampler.tune) == (0.001, False)
 

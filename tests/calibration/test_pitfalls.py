@@ -174,3 +174,27 @@ def test_adding_a_quantity_or_reordering_statements_changes_no_rank():
     )
     for label, series in before.by_label.items():
         np.testing.assert_array_equal(series.rank, after.by_label[label].rank[:10])
+
+
+MIXTURE = {
+    "model": """data { vector[30] y; } parameters { real a; real b; }
+    model { a ~ normal(-2, 0.5); b ~ normal(2, 0.5); for (n in 1:30)
+      target += log_mix(0.5, normal_lpdf(y[n] | a, 1), normal_lpdf(y[n] | b, 1)); }""",
+    "prior": "a ~ normal(-2, 0.5)\nb ~ normal(2, 0.5)",
+    "response": "first ~ bernoulli(0.5, size=30)\ny ~ normal(ifelse(first, a, b), 1)",
+    "replicates": 40,
+}
+
+
+@pytest.mark.parametrize("seed", range(1, 7))
+def test_a_right_mixture_whose_chains_can_swap_labels_never_fails(seed):
+    assert Run(define(MIXTURE, seed=seed, alpha=0.01)).result.verdict != "fail"
+
+
+def test_a_stuck_chain_that_the_pilots_missed_is_found_by_its_distance_from_the_truth(monkeypatch):
+    monkeypatch.setattr("qoicheck_core.calibration.replicate.PILOTS", 0)
+    run = Run(define(MIXTURE))
+    assert "chains disagree" in run.result.reason
+    assert {(r.status, r.diagnostics.chains) for r in run.records if r.pilot} == {
+        ("unconverged", 4)
+    }

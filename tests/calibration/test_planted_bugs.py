@@ -68,3 +68,27 @@ def test_the_posterior_side_matches_the_conjugate_posterior():
     assert abs(errors.mean()) < 3.3 / np.sqrt(200)
     assert errors.std() == pytest.approx(1, abs=3.3 / np.sqrt(400))
     assert mu.posterior_variance.mean() == pytest.approx(variance, rel=3.3 * np.sqrt(2 / 98 / 200))
+
+
+def test_a_wrong_quantity_is_not_hidden_by_stans_output_of_its_name():
+    run = Run(
+        define(
+            model=NORMAL_MEAN["model"] + "generated quantities { real f = exp(mu); }",
+            quantities={"right": "exp(mu)", "f": "exp(mu) + 100"},
+            compare=[{"prior": "right", "posterior": "f"}],
+        )
+    )
+    assert (run.verdicts["f"], run.result.verdict) == ("fail", "fail")
+    assert "Stan's output is used for f" in run.result.warnings[0]
+
+
+def test_the_log_likelihood_reads_the_responses_own_statements():
+    edit = {"model {": "transformed parameters { real centre = mu + 5; } model {"}
+    run = Run(define(edit=edit, response="centre = mu\ny ~ normal(centre, 2, size=N)"))
+    assert run.verdicts == {"mu": "pass", "log_likelihood": "pass"}
+
+
+def test_a_prior_that_lacks_the_programs_bound_fails_and_says_so():
+    run = Run(define(edit={"real mu": "real<lower=0> mu"}))
+    assert run.result.verdict == "fail"
+    assert "`mu` is declared with `lower=0`" in run.result.warnings[0]

@@ -98,6 +98,15 @@ def test_a_single_number_fills_a_covariates_rows_and_a_parameters_shape():
     assert sides("at.rows", grids)[0] == 50
 
 
+def test_a_sum_over_a_grid_is_not_divided_by_the_datas_rows():
+    response = MODEL["response"] + "\naverage = sum(mu) / N"
+    grid = {"rows": 50, "set": "x = 1\ng = 1"}
+    with pytest.raises(DefinitionError, match=r"response, line 3.*Add `N = rows`"):
+        sides("at.average", {"at": grid}, response=response)
+    grid["set"] += "\nN = rows"
+    assert sides("at.average - mean(at.mu)", {"at": grid}, response=response)[0] == pytest.approx(0)
+
+
 def test_a_draw_without_a_size_is_made_for_each_element():
     prior, _, _ = sides("at.x", {"at": {"rows": 50, "set": "x ~ uniform(0, 1)\ng = 1"}})
     assert len(set(prior)) == 50
@@ -141,6 +150,8 @@ def test_a_selection_may_differ_in_length_between_draws():
         ({}, "at.only_stan", "Only the Stan program defines `only_stan`"),
         ({"rows": 50}, "mean(at.y)", "`mu` is a vector of 6, but the grid has 50 rows"),
         ({"set": "x = 1:4\ng = [1, 1, 1, 1]"}, "mean(at.y)", "`y` is a 6 x 4 matrix"),
+        ({"rows": 50, "set": "x = 1"}, "mean(at.y)", r"On the grid `at`.* `g` \(a vector of 6\)"),
+        ({"rows": 50, "set": "x = 1\ng = 1"}, "sum(at.y) / at.N", "still counts the data's rows"),
         ({"set": "x = q"}, "mean(at.y)", "`q` is a quantity"),
     ],
 )

@@ -29,7 +29,9 @@ def replicates(unranked=0, pilot_rhat=1.0):
     return [
         Replicate(replicate=n, status="failed", error=Problem(message="No."))
         if n > 100 - unranked
-        else Replicate(replicate=n, status="ranked", diagnostics=pilot if n == 1 else fit)
+        else Replicate(
+            replicate=n, status="ranked", pilot=n == 1, diagnostics=pilot if n == 1 else fit
+        )
         for n in range(1, 101)
     ]
 

@@ -119,7 +119,7 @@ class FitProcess:
             except DefinitionError as refusal:
                 status, error = "failed", refusal.problems[0]
                 break
-        record = outcome.record.model_copy(update={"status": status, "error": error})
+        record = outcome.record.changed(status=status, error=error)
         return Outcome(record, values=outcome.values)
 
     def _load(self, request: Request, tick: Tick) -> None:
