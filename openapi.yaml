@@ -71,7 +71,7 @@ paths:
                 contentMediaType: text/plain
     get:
       summary: List Checks
-      description: The newest first. `name` matches any part of a check's name.
+      description: The newest first.
       operationId: list_checks
       security:
       - HTTPBearer: []
@@ -109,8 +109,10 @@ paths:
           type: string
           maxLength: 200
           pattern: ^[^\x00]*$
+          description: Any part
           default: ''
           title: Name
+        description: Any part
       - name: limit
         in: query
         required: false

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+from concurrent.futures import ThreadPoolExecutor
 
 import httpx
 import pytest
@@ -142,6 +143,8 @@ def test_old_stan_syntax_is_a_422_with_its_line_and_the_current_spelling(api):
         ("GET", "{done}/replicates/" + "9" * 30, {}, 404),
         ("GET", "{done}?wait=nan", {}, 422),
         ("GET", "/v1/checks?name=%00", {}, 422),
+        ("GET", "/v1/checks?status=failed", {}, 422),
+        ("POST", "/v1/checks", {"data": {"model": "x"}}, 422),
         ("POST", "/v1/checks", {"content": b"\xff\x00"}, 422),
         ("POST", "/v1/checks", {"json": [1]}, 422),
         ("POST", "/v1/checks", {"json": NORMAL_MEAN | {"name": "a\0"}}, 422),
@@ -220,6 +223,27 @@ def test_cancelling_frees_the_workers_for_the_next_check(api):
     after = submit(api, replicates=10)
     assert api.get(after, params={"wait": 60}).json()["state"] == "succeeded"
     assert api.post(f"{after}/cancel").json()["state"] == "succeeded"
+
+
+def test_validations_whose_clients_left_do_not_block_others(api):
+    endless = "transformed data { real s = 0; while (s < 1) s *= 2; } parameters"
+    body = define(edit={"parameters": endless}).model_dump(mode="json")
+    for _ in range(5):
+        with pytest.raises(httpx.ReadTimeout):
+            api.post("/v1/checks/validate", json=body, timeout=0.5)
+    assert api.post("/v1/checks/validate", json=NORMAL_MEAN, timeout=40).json()["valid"]
+
+
+def test_a_stopping_server_answers_a_held_request_and_resumes_the_check_later(tmp_path):
+    with ThreadPoolExecutor() as threads:
+        with servers.api(QOICHECK_HOME=str(tmp_path)) as first:
+            url = submit(first, replicates=1000)
+            options = {"headers": first.headers, "timeout": 60, "trust_env": False}
+            held = threads.submit(httpx.get, f"{first.base_url}{url}?wait=300", **options)
+            servers.until(lambda: first.get(url).json()["progress"]["done"])
+        assert held.result().json()["state"] == "running"
+    with servers.api(QOICHECK_HOME=str(tmp_path)) as second:
+        assert finish(second, url)["result"]["fits"]["ranked"] == 1000
 
 
 def test_openapi_yaml_is_current():

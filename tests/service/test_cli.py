@@ -67,6 +67,7 @@ def test_bad_usage_exits_with_2(write):
     assert run("run", write(), "--engine", "jags").returncode == 2
     assert run("run", write(), QOICHECK_WORKERS="many").returncode == 2
     assert run("worker").returncode == 2
+    assert "must be a Redis URL" in run("migrate", QOICHECK_BROKER_URL="127.0.0.1:6379").stderr
 
 
 def test_without_cmdstan_it_exits_with_3_and_gives_the_command(write, tmp_path):

@@ -1,5 +1,6 @@
 """What the routes are given to work with."""
 
+import asyncio
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated
@@ -16,6 +17,9 @@ class Context:
     validators: Pool
     wake: Callable[[], None]
     token: str
+    stopping: Callable[[], bool]
+    # Requests wait here for a validator. Waiting in a thread, they would starve the other routes.
+    turn_to_validate: asyncio.Semaphore
 
 
 async def _context(request: Request) -> Context:

@@ -18,7 +18,7 @@ from qoicheck_core.calibration.records import Outline, Replicates
 from qoicheck_core.calibration.series import ranks_csv
 from qoicheck_core.definition import Definition
 from qoicheck_store import lifecycle, queries
-from qoicheck_store.views import Check, State
+from qoicheck_store.views import Check
 
 _POLL_SECONDS = 0.1
 _BY_ID = documented(404)
@@ -50,17 +50,10 @@ def validate_definition(submission: Validated) -> Outline:
 
 @router.get("")
 def list_checks(
-    context: WithContext,
-    state: State | None = None,
-    verdict: Literal["pass", "fail", "undetermined"] | None = None,
-    name: Annotated[str, Query(max_length=200, pattern=r"^[^\x00]*$")] = "",
-    limit: Annotated[int, Query(ge=1, le=500)] = 50,
-    offset: Annotated[int, Query(ge=0, le=10**9)] = 0,
+    context: WithContext, query: Annotated[schemas.ListQuery, Query()]
 ) -> schemas.CheckPage:
-    """The newest first. `name` matches any part of a check's name."""
-    checks, total = queries.page(
-        context.db, state=state, verdict=verdict, name=name, limit=limit, offset=offset
-    )
+    """The newest first."""
+    checks, total = queries.page(context.db, **dict(query))
     return schemas.CheckPage(checks=checks, total=total)
 
 
@@ -72,7 +65,7 @@ async def get_check(
     deadline = time.monotonic() + wait
     while True:
         check = await run_in_threadpool(queries.check, context.db, id)
-        if check.ended or time.monotonic() >= deadline:
+        if check.ended or context.stopping() or time.monotonic() >= deadline:
             return check
         await asyncio.sleep(_POLL_SECONDS)
 

@@ -1,5 +1,6 @@
 """Serves the API, with local workers unless there is a broker."""
 
+from asyncio import Semaphore
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 
@@ -14,7 +15,7 @@ from qoicheck_worker.local import local_workers
 from qoicheck_worker.pool import Pool
 
 _VALIDATORS = 4
-_SHUTDOWN_SECONDS = 3  # A held `?wait=` would otherwise keep the server up.
+_SHUTDOWN_SECONDS = 3
 
 
 def serve(db: Database, token: str, host: str, port: int) -> None:
@@ -30,7 +31,11 @@ def serve(db: Database, token: str, host: str, port: int) -> None:
             else:
                 stack.enter_context(fitters.running())
                 wake = stack.enter_context(local_workers(db, fitters))
-            yield Context(db, validators, wake, token)
+            yield Context(
+                db, validators, wake, token, lambda: server.should_exit, Semaphore(_VALIDATORS)
+            )
 
     app = create_app(open_context)
-    uvicorn.run(app, host=host, port=port, timeout_graceful_shutdown=_SHUTDOWN_SECONDS)
+    config = uvicorn.Config(app, host, port, timeout_graceful_shutdown=_SHUTDOWN_SECONDS)
+    server = uvicorn.Server(config)
+    server.run()

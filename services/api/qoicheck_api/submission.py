@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Annotated, Any
 
+from anyio import from_thread
 from fastapi import Depends, HTTPException, Request
 from starlette.concurrency import run_in_threadpool
 from starlette.types import Message
@@ -51,11 +52,18 @@ async def _submission(request: Request, context: WithContext) -> Submission:
             raise OSError(f"send it as a multipart part called `{name}`")
         return parts[name]
 
+    def unless_abandoned() -> None:
+        if context.stopping() or from_thread.run(request.is_disconnected):
+            raise HTTPException(503, "Validation was interrupted. Submit the definition again.")
+
     def validate() -> Submission:
         document = Document(parts["definition"], read_file, name="definition", is_json=is_json)
-        return Submission(document.definition, context.validators.validate(document))
+        return Submission(
+            document.definition, context.validators.validate(document, unless_abandoned)
+        )
 
-    return await run_in_threadpool(validate)
+    async with context.turn_to_validate:
+        return await run_in_threadpool(validate)
 
 
 Validated = Annotated[Submission, Depends(_submission)]
@@ -79,7 +87,10 @@ async def _parts(request: Request) -> tuple[dict[str, bytes], bool]:
     """The files by name, and whether the definition is JSON. Otherwise it is YAML."""
     media_type = request.headers.get("content-type", "").partition(";")[0].strip().lower()
     if media_type != "multipart/form-data":
-        return {"definition": await request.body()}, media_type == "application/json"
+        body = await request.body()
+        if media_type.endswith("urlencoded") and b"\n" not in body and not body.startswith(b"{"):
+            raise Place("definition").error("It has no line breaks. Use curl's `--data-binary`.")
+        return {"definition": body}, media_type == "application/json"
     parts: dict[str, bytes] = {}
     is_json = False
     async with request.form(

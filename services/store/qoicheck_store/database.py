@@ -8,6 +8,15 @@ from sqlite3 import Connection as SQLiteConnection
 from sqlalchemy import Connection, Engine, create_engine, event, func, make_url, select
 
 _MIGRATION_LOCK = 0x716F69
+# By default libpq waits hours for a server that has dropped off the network.
+_POSTGRES = {
+    "client_encoding": "utf8",
+    "connect_timeout": 10,
+    "keepalives_idle": 10,
+    "keepalives_interval": 5,
+    "keepalives_count": 3,
+    "tcp_user_timeout": 25_000,
+}
 
 
 class Database:
@@ -18,8 +27,7 @@ class Database:
         if parsed.get_backend_name() == "sqlite":
             self.engine = _sqlite(create_engine(parsed, connect_args={"timeout": 60}))
         else:
-            timeout = {"connect_timeout": 10}
-            self.engine = create_engine(parsed, pool_pre_ping=True, connect_args=timeout)
+            self.engine = create_engine(parsed, pool_pre_ping=True, connect_args=_POSTGRES)
         self._writer = self.engine.execution_options(writes=True)
 
     def reading(self) -> Connection:

@@ -6,7 +6,7 @@ from queue import LifoQueue
 
 from qoicheck_core.calibration.records import Outline
 from qoicheck_core.document import Document
-from qoicheck_worker.process import FitProcess
+from qoicheck_worker.process import FitProcess, Tick
 
 
 class Pool:
@@ -38,6 +38,6 @@ class Pool:
         finally:
             self._idle.put(process)
 
-    def validate(self, document: Document) -> Outline:
+    def validate(self, document: Document, tick: Tick = lambda: None) -> Outline:
         with document.placing_errors(), self.borrow() as process:
-            return process.validate(document.definition)
+            return process.validate(document.definition, tick)

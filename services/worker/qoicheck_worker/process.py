@@ -86,10 +86,10 @@ class FitProcess:
         child, self._child, self._loaded = self._child, None, None
         return child.kill() if child else 0
 
-    def validate(self, definition: Definition) -> Outline:
+    def validate(self, definition: Definition, tick: Tick = lambda: None) -> Outline:
         request = Request(action="validate", definition=definition)
         try:
-            [(reply, _, _)] = self._ask(request, VALIDATION_SECONDS, lambda: None)
+            [(reply, _, _)] = self._ask(request, VALIDATION_SECONDS, tick)
         except TimeoutError:
             message = f"Simulating and loading one data set took over {VALIDATION_SECONDS} s."
             raise DefinitionError(Problem(message=message)) from None
@@ -137,6 +137,7 @@ class FitProcess:
     ) -> Iterator[tuple[Reply, bytes, bytes]]:
         connection = self.start().connection
         deadline = time.monotonic() + seconds
+        tick()  # Before the child is busy, so that abandoning here does not cost its life.
         try:
             connection.send_bytes(request.model_dump_json().encode())
             while True:

@@ -10,9 +10,10 @@ class BadSetting(Exception):
 
 
 def database_url() -> str:
+    broker = broker_url()
     if url := os.environ.get("QOICHECK_DATABASE_URL"):
         return url
-    if broker_url():
+    if broker:
         raise BadSetting("With QOICHECK_BROKER_URL, set QOICHECK_DATABASE_URL too.")
     file = home() / "qoicheck.db"
     file.touch(mode=0o600)
@@ -20,7 +21,10 @@ def database_url() -> str:
 
 
 def broker_url() -> str | None:
-    return os.environ.get("QOICHECK_BROKER_URL") or None
+    url = os.environ.get("QOICHECK_BROKER_URL") or None
+    if url and not url.startswith(("redis://", "rediss://", "redis+socket://")):
+        raise BadSetting("QOICHECK_BROKER_URL must be a Redis URL, such as redis://host/0.")
+    return url
 
 
 def workers() -> int:

@@ -30,6 +30,10 @@ class _Abandoned(Exception):
     """The worker is stopping, the lease was lost, or the check has ended."""
 
 
+def _log_outage(error: OperationalError) -> None:
+    log.warning("The database is unreachable: %s", " ".join(str(error.orig).split()))
+
+
 @dataclass
 class _Job:
     """The check that a loop last worked on, and how many of its replicates to claim at once."""
@@ -69,6 +73,9 @@ class Worker:
                         return
                 except queries.NotFound:  # The check was deleted.
                     continue
+                except OperationalError as error:  # The reconciler wakes us when it is back.
+                    _log_outage(error)
+                    return
 
     def reconcile(self) -> None:
         """Until stopped, recovers lost work and repeats the call to it, which may be lost too."""
@@ -77,6 +84,8 @@ class Worker:
                 leases.expire(self._db)
                 if leases.has_work(self._db):
                     self._wake()
+            except OperationalError as error:
+                _log_outage(error)
             except Exception:
                 log.exception("Could not look for work. Trying again.")
             self.stopping.wait(RECONCILE_SECONDS)
@@ -121,8 +130,8 @@ class Worker:
     def _renew(self, lease: Lease) -> bool:
         try:
             return leases.renew(self._db, lease)
-        except OperationalError:  # The fit goes on, and may commit once the database is back.
-            log.warning("Could not renew a lease on check %s.", lease.check_id)
+        except OperationalError as error:  # The fit goes on, and may commit once it is back.
+            _log_outage(error)
             return True
 
     def _conclude(self, check_id: str) -> None:
