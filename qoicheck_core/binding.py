@@ -49,6 +49,11 @@ class Rule:
 Node = Given | Missing | Rows | Rule
 
 
+def is_on_grid(node: Node) -> bool:
+    """Whether a grid computes it anew."""
+    return isinstance(node, Rule) and node.grid is not None
+
+
 def reachable(roots: Iterable[Node]) -> Iterator[Node]:
     seen: set[Node] = set()
     pending = list(roots)[::-1]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from qoicheck_core.binding import Binder, Node, Rule, is_summary, reachable
+from qoicheck_core.binding import Binder, Node, Rule, is_on_grid, is_summary, reachable
 from qoicheck_core.errors import suggestion
 from qoicheck_core.language.syntax import Name, names_in, walk
 from qoicheck_core.namespace import Grid, Namespace
@@ -36,7 +36,7 @@ def _refuse_stale_row_counts(names: Namespace, rules: list[Rule]) -> None:
     counts = {declared.sizes[0] for declared in outcomes if declared and declared.sizes}
     for rule in rules:
         for use, source in rule.inputs.items():
-            if use.name not in counts or (isinstance(source, Rule) and source.grid):
+            if use.name not in counts or is_on_grid(source):
                 continue
             grid = names.grids[use.grid] if use.grid else _summarised_grid(rule)
             if grid and grid.rows:
@@ -50,4 +50,4 @@ def _summarised_grid(rule: Rule) -> Grid | None:
     """The rule's grid, if it has a summary of something that the grid changes."""
     summaries = filter(is_summary, walk(rule.statement.expression))
     sources = [rule.inputs[use] for summary in summaries for use in names_in(summary)]
-    return rule.grid if any(isinstance(s, Rule) and s.grid for s in sources) else None
+    return rule.grid if any(map(is_on_grid, sources)) else None

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from qoicheck_core.binding import Given, Missing, Node, Rows, Rule
+from qoicheck_core.binding import Given, Missing, Node, Rows, Rule, is_on_grid
 from qoicheck_core.errors import DefinitionError
 from qoicheck_core.grid_shapes import FittedShapes
 from qoicheck_core.language.arrays import Array, VariesByDraw, constant, describe, shape_of
@@ -90,12 +90,12 @@ def _naming_the_grid(error: DefinitionError, rule: Rule, lookup: Lookup) -> Defi
     """A statement of the model is right for the data, so its fault on a grid lies with the grid."""
     if rule.grid is None or rule.statement in rule.grid.statements:
         return error
-    kept = {
-        f"`{use}` ({describe(shape_of(lookup(use)))})": None
+    shapes = {
+        f"`{use}` is {describe(shape)}{'' if is_on_grid(source) else ', as in the data'}": None
         for use, source in rule.inputs.items()
-        if not isinstance(source, Rows) and not (isinstance(source, Rule) and source.grid)
+        if (shape := shape_of(lookup(use)))
     }
-    advice = f" The grid leaves these as in the data: {', '.join(kept)}." if kept else ""
+    advice = f" There {'; '.join(shapes)}." if shapes else ""
     [problem] = error.problems
     message = f"On the grid `{rule.grid.name}`: {problem.message}{advice}"
     return DefinitionError(problem.changed(message=message))

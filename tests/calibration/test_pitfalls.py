@@ -198,3 +198,9 @@ def test_a_stuck_chain_that_the_pilots_missed_is_found_by_its_distance_from_the_
     assert {(r.status, r.diagnostics.chains) for r in run.records if r.pilot} == {
         ("unconverged", 4)
     }
+
+
+def test_a_mixture_with_ordered_locations_passes():
+    edit = {"real a; real b;": "ordered[2] m;", "model {": "model { real a = m[1], b = m[2];"}
+    prior = "raw ~ normal([-2, 2], 0.5)\nm = sort(raw)\na = m[1]\nb = m[2]"
+    assert Run(define(MIXTURE, edit, prior=prior)).result.verdict == "pass"

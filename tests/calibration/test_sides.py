@@ -150,7 +150,11 @@ def test_a_selection_may_differ_in_length_between_draws():
         ({}, "at.only_stan", "Only the Stan program defines `only_stan`"),
         ({"rows": 50}, "mean(at.y)", "`mu` is a vector of 6, but the grid has 50 rows"),
         ({"set": "x = 1:4\ng = [1, 1, 1, 1]"}, "mean(at.y)", "`y` is a 6 x 4 matrix"),
-        ({"rows": 50, "set": "x = 1"}, "mean(at.y)", r"On the grid `at`.* `g` \(a vector of 6\)"),
+        (
+            {"rows": 50, "set": "x = 1"},
+            "mean(at.y)",
+            r"On the grid `at`.* `g` is a vector of 6, as in",
+        ),
         ({"rows": 50, "set": "x = 1\ng = 1"}, "sum(at.y) / at.N", "still counts the data's rows"),
         ({"set": "x = q"}, "mean(at.y)", "`q` is a quantity"),
     ],
