@@ -19,6 +19,11 @@ def add_log_likelihood(names: Namespace, log_lik: str | None) -> list[Unchecked]
         return []
     else:
         draws = [statement for statement in names.block("response") if statement.drawn]
+        for statement in draws:  # A generated quantity of its name need not be a draw of it.
+            output = names.outputs.get(statement.name)
+            if output and output.block == "generated quantities":
+                reason = f"`{statement.name}` is a latent draw. Give `log_lik` to check it."
+                return [Unchecked(name=LOG_LIKELIHOOD, reason=reason)]
         densities = [_density(statement) for statement in draws]
         terms = [density for density in densities if density]
         if not terms or len(terms) < len(draws):

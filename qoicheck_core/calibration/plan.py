@@ -1,6 +1,6 @@
 """From a definition to the list of pairs to compare, each bound on its two sides."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import product
 
@@ -140,5 +140,5 @@ class Plan:
 
 
 def _first_missing(bound: BoundPair) -> Missing | None:
-    nodes: Iterable[Node] = reachable([bound.prior, bound.posterior])
+    nodes = reachable([bound.prior, bound.posterior])
     return next((node for node in nodes if isinstance(node, Missing)), None)

@@ -83,6 +83,12 @@ def test_a_right_model_with_latent_draws_passes(kind):
     assert not given.result.unchecked
 
 
+def test_a_generated_quantity_is_not_taken_for_the_latent_draw_of_its_name():
+    mixture = LATENT["mixture"] | {"log_lik": None}
+    mixture["model"] += "generated quantities { vector[30] wide = inv_logit(y); }"
+    assert Run(define(**mixture, replicates=20)).verdicts == {"mu": "pass"}
+
+
 def test_when_one_of_four_chains_fails_every_ranked_replicate_has_the_same_draws():
     # A chain tries 100 starts in (-2, 2). With 2% of them allowed, one chain in eight finds none.
     narrow = {"y ~ normal(mu, 2);": 'if (abs(u) > 0.04) reject("far"); u ~ normal(0, 0.005);'}
