@@ -137,10 +137,8 @@ def worker() -> None:
         from qoicheck_worker.pool import Pool
 
         if not (url := settings.broker_url()):
-            _exit(
-                "Set QOICHECK_BROKER_URL and QOICHECK_DATABASE_URL as for the server.",
-                Status.BAD_INPUT,
-            )
+            message = "Set QOICHECK_BROKER_URL and QOICHECK_DATABASE_URL as for the server."
+            raise settings.BadSetting(message)
         with Pool(settings.workers()).running() as pool:
             db = _database()
             typer.echo(f"The worker fits {len(pool)} at a time.", err=True)
@@ -186,8 +184,6 @@ def _reporting_errors() -> Iterator[None]:
 
     try:
         yield
-    except typer.Exit:
-        raise
     except DefinitionError as error:
         from qoicheck import terminal
 

@@ -3,12 +3,12 @@
 from collections import Counter
 from collections.abc import Sequence
 from importlib.metadata import version
-from typing import Literal
 
 from qoicheck_core.calibration.comparisons import compare, severity
 from qoicheck_core.calibration.records import (
     LOG_LIKELIHOOD,
     RHAT_LIMIT,
+    CheckVerdict,
     Comparison,
     Fits,
     Outline,
@@ -72,7 +72,7 @@ def stopped_early(first: Sequence[Replicate]) -> Problem:
 
 def _verdict(
     replicates: Sequence[Replicate], comparisons: Sequence[Comparison], fits: Fits
-) -> tuple[Literal["pass", "fail", "undetermined"], str]:
+) -> tuple[CheckVerdict, str]:
     pilots = [r for r in replicates if r.pilot]
     if split := [r for r in pilots if r.diagnostics and r.diagnostics.chains_disagree]:
         return "undetermined", (

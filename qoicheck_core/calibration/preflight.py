@@ -38,7 +38,7 @@ def _dry_run(simulation: Simulation) -> EngineName:
     """Returns the engine that will fit. It uses stanli for either, since compiling is slow."""
     plan = simulation.plan
     asked = plan.definition.sampler.engine
-    data = simulation.stan_data()
+    data = simulation.stan_data
     for bound in plan.pairs:
         simulation.prior_side.value(bound.prior)
     stanli = StanliEngine(plan.program)

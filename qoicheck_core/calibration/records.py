@@ -20,6 +20,7 @@ LOG_LIKELIHOOD = "log_likelihood"
 
 Family = Literal["compare", "automatic", "explore"]
 Verdict = Literal["fail", "undetermined", "suspect", "pass", "constant"]  # Worst first.
+CheckVerdict = Literal["pass", "fail", "undetermined"]
 Finite = Annotated[
     float | None, AfterValidator(lambda x: x if x is not None and math.isfinite(x) else None)
 ]
@@ -125,7 +126,7 @@ class Fits(Frozen):
 
 
 class Result(Frozen):
-    verdict: Literal["pass", "fail", "undetermined"]
+    verdict: CheckVerdict
     reason: str
     warnings: tuple[str, ...]
     comparisons: tuple[Comparison, ...]

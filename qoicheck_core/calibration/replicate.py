@@ -71,7 +71,7 @@ def _fit(simulation: Simulation, engine: Engine, *, pilot: bool) -> Fit:
         return fit(
             engine,
             simulation.plan.program,
-            simulation.stan_data(),
+            simulation.stan_data,
             first_run(sampler, definition.max_rank, seed, pilot=pilot),
             least_ess=definition.max_rank + 1,
             may_shorten_steps=sampler.tune and sampler.adapt_delta is None,
@@ -96,13 +96,13 @@ def _in_other_modes(
 
 
 def _far_from_truth(values: Values) -> bool:
-    return any(
-        (
-            np.abs(draws.mean(axis=0) - true) > FAR_SDS * draws.std(axis=0) + 1e-9 * np.abs(true)
-        ).any()
-        for name, true in values.true_values.items()
-        if (draws := values.draws.get(name)) is not None and shape_of(draws) == true.shape
-    )
+    for name, true in values.true_values.items():
+        draws = values.draws.get(name)
+        if draws is not None and shape_of(draws) == true.shape:
+            rounding = 1e-9 * np.abs(true)  # A constant has an SD of 0.
+            if (np.abs(draws.mean(axis=0) - true) > FAR_SDS * draws.std(axis=0) + rounding).any():
+                return True
+    return False
 
 
 def _short(fitted: Fit) -> Problem:

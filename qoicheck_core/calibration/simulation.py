@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
+from functools import cached_property
 
 import numpy as np
 
@@ -47,9 +48,10 @@ class Simulation:
         """For download. The data have Stan's types if they can, ready to be fitted again."""
         data = {name: real(value)[0] for name, value in self._known().items()}
         with suppress(DefinitionError):
-            data |= self.stan_data()
+            data |= self.stan_data
         return Values(data, {name: real(value)[0] for name, value in self._true_values().items()})
 
+    @cached_property
     def stan_data(self) -> dict[str, Array]:
         with self.placing_rejections():
             return stan_data(self.plan.program, self._values)

@@ -66,8 +66,8 @@ class Sheet:
         between_rows: float,
     ) -> None:
         rows, columns = shape
-        self._scale = 2.2 if shape == (1, 1) else 1.5 if columns == 2 else 1.0
-        self._panel = self._scale * PANEL_WIDTH, self._scale * PANEL_HEIGHT
+        scale = 2.2 if shape == (1, 1) else 1.5 if columns == 2 else 1.0
+        self._panel = scale * PANEL_WIDTH, scale * PANEL_HEIGHT
         self._step = self._panel[0] + GAP, self._panel[1] + between_rows
         self.width = max(left + columns * self._step[0] - GAP + 0.3, 6.2)
         title = textwrap.wrap(subject.definition.name, int(self.width * 7.5)) or [""]

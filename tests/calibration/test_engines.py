@@ -55,7 +55,7 @@ def test_each_element_keeps_its_index_and_nothing_is_rounded(engine):
 
 def test_stans_refusals_keep_their_line(engine):
     plan = Plan(define(SHAPES))
-    data, opened = Simulation(plan, 1).stan_data(), open_engine(engine, plan)
+    data, opened = Simulation(plan, 1).stan_data, open_engine(engine, plan)
     nuts = Nuts(seed=1, chains=2, warmup=50, draws=20, thin=2)
     assert opened.sample(data, nuts).draws.shape == (2, 20, 14)
     with pytest.raises(DataRejected, match=r"`scale`, which line 3 .*scale is -1"):
@@ -68,7 +68,7 @@ def test_stans_refusals_keep_their_line(engine):
 @pytest.mark.parametrize("path", sorted(EXAMPLES.glob("*.yaml")), ids=lambda path: path.stem)
 def test_the_engines_agree_on_an_examples_log_density(cmdstan, path):
     plan = Plan(Document.from_path(path).definition)
-    data, stanli = Simulation(plan, 1).stan_data(), open_engine("stanli", plan)
+    data, stanli = Simulation(plan, 1).stan_data, open_engine("stanli", plan)
     compiled, interpreted = open_engine("cmdstan", plan).model, stanli.load(data, seed=1)
     sample = stanli.sample(data, Nuts(seed=1, chains=3, warmup=5, draws=1))
     for [draw] in sample.draws:

@@ -8,7 +8,7 @@ from pydantic import ConfigDict, Field
 from pydantic_core import to_json
 
 from qoicheck_core.calibration.payloads import Values
-from qoicheck_core.calibration.records import Finite, Replicate
+from qoicheck_core.calibration.records import CheckVerdict, Finite, Replicate
 from qoicheck_core.calibration.series import RANK_COLUMNS, Series, rank_rows
 from qoicheck_core.errors import Frozen
 from qoicheck_core.language.arrays import Array
@@ -23,7 +23,7 @@ class ListQuery(Frozen):
     model_config = ConfigDict(extra="forbid")  # A misspelt filter would list everything.
 
     state: State | None = None
-    verdict: Literal["pass", "fail", "undetermined"] | None = None
+    verdict: CheckVerdict | None = None
     name: str = Field(default="", max_length=200, pattern=r"^[^\x00]*$", description="Any part")
     limit: int = Field(default=50, ge=1, le=500)
     offset: int = Field(default=0, ge=0, le=10**9)

@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from qoicheck_core.calibration.records import Result
+from qoicheck_core.calibration.records import CheckVerdict, Result
 from qoicheck_core.errors import Frozen, Problem
 
 State = Literal["queued", "running", "succeeded", "failed", "cancelled"]
@@ -24,7 +24,7 @@ class CheckSummary(Frozen):
     name: str
     kind: str
     state: State = Field(description="A check that finds a mismatch has still `succeeded`")
-    verdict: Literal["pass", "fail", "undetermined"] | None
+    verdict: CheckVerdict | None
     created_at: datetime
     finished_at: datetime | None
     progress: Progress
