@@ -1318,7 +1318,7 @@ components:
         pilot:
           type: boolean
           title: Pilot
-          description: Whether it ran several chains to look for modes
+          description: One of the first four, or a later fit whose extra chains disagreed
           default: false
         out_of_bounds:
           anyOf:
@@ -1362,7 +1362,7 @@ components:
         pilot:
           type: boolean
           title: Pilot
-          description: Whether it ran several chains to look for modes
+          description: One of the first four, or a later fit whose extra chains disagreed
           default: false
         out_of_bounds:
           anyOf:

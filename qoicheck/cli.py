@@ -147,7 +147,7 @@ def worker() -> None:
 
 @app.command()
 def migrate() -> None:
-    """Create or upgrade the database's tables. The other commands also do so as they start."""
+    """Create or upgrade the database's tables. run, serve and worker also do so."""
     with _reporting_errors():
         _database()
         typer.echo("The database is up to date.")

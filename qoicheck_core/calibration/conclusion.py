@@ -77,7 +77,7 @@ def _verdict(
     if split := [r for r in pilots if r.diagnostics and r.diagnostics.chains_disagree]:
         return "undetermined", (
             f"The sampler's chains disagree (R-hat above {RHAT_LIMIT}) in {len(split)} of "
-            f"{len(pilots)} fits that ran several. The posterior may have modes that one chain "
+            f"{len(pilots)} pilot fits. The posterior may have modes that one chain "
             "cannot explore. This is sampler trouble, and says nothing about the quantities."
         )
     if (unranked := len(replicates) - fits.ranked) > MOST_UNRANKED * len(replicates):

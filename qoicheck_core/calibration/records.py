@@ -78,7 +78,8 @@ class Replicate(Frozen):
     error: Problem | None = None
     diagnostics: Diagnostics | None = None
     pilot: bool = Field(
-        default=False, description="Whether it ran several chains to look for modes"
+        default=False,
+        description="One of the first four, or a later fit whose extra chains disagreed",
     )
     out_of_bounds: str | None = Field(
         default=None, description="A true value that the program's declaration rules out"
