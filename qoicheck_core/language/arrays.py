@@ -1,9 +1,13 @@
 """Values. Each is an array whose first axis is the draw: of length 1 if all draws share it.
 
-Numbers are float64, whole ones too, so nothing wraps around. Only conditions are boolean.
+Numbers are float64, whole ones too, so nothing wraps around. Only conditions are boolean. Text is
+an array of Python strings.
 """
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 import numpy as np
@@ -23,16 +27,46 @@ class VariesByDraw(Exception):
     """The result's shape differs between draws, so they have to be taken one at a time."""
 
 
+class OverBudget(Exception):
+    """So many draws at once need an array of `needed` numbers. Fewer have to be taken."""
+
+    def __init__(self, needed: int) -> None:
+        self.needed = needed
+
+
+_BUDGET: ContextVar[float] = ContextVar("budget", default=math.inf)
+
+
+@contextmanager
+def budget(numbers: float) -> Iterator[None]:
+    """Within it, an operation raises `OverBudget` before it would make a larger array."""
+    token = _BUDGET.set(numbers)
+    try:
+        yield
+    finally:
+        _BUDGET.reset(token)
+
+
 def constant(value: ArrayLike) -> Array:
     return np.asarray(value, dtype=np.float64)[np.newaxis]
 
 
+def is_text(value: Array) -> bool:
+    return value.dtype == object
+
+
 def real(value: Array) -> Array:
+    if is_text(value):
+        raise BadValue("Expected numbers, but found text. `codes` turns labels into numbers.")
     return value.astype(np.float64, copy=False)
 
 
 def shape_of(value: Array) -> Shape:
     return value.shape[1:]
+
+
+def size_of(value: Array) -> int:
+    return math.prod(shape_of(value))
 
 
 def describe(shape: Shape) -> str:
@@ -48,10 +82,11 @@ def show(number: Any) -> str:
 
 
 def check_size(shape: Shape) -> Shape:
-    if math.prod(shape) > limits.ARRAY_ELEMENTS or max(shape, default=0) > limits.ARRAY_ELEMENTS:
-        raise BadValue(
-            f"This needs more than {limits.ARRAY_ELEMENTS:,} numbers, counting all draws."
-        )
+    needed = max(math.prod(shape), *shape, 1)
+    if needed > _BUDGET.get():
+        raise OverBudget(needed)
+    if needed > limits.ARRAY_ELEMENTS:
+        raise BadValue(f"This needs more than {limits.ARRAY_ELEMENTS:,} numbers.")
     return shape
 
 
@@ -59,7 +94,11 @@ def with_dimensions(value: Array, *allowed: int) -> Array:
     if value.ndim - 1 not in allowed:
         wanted = " or ".join(("a single number", "a vector", "a matrix")[n] for n in allowed)
         raise BadValue(f"Expected {wanted}, but found {describe(shape_of(value))}.")
-    return real(value)
+    return _number_or_text(value)
+
+
+def _number_or_text(value: Array) -> Array:
+    return value if is_text(value) else real(value)
 
 
 def common_shape(*shapes: Shape) -> Shape:
@@ -76,22 +115,22 @@ def lift(value: Array, dimensions: int) -> Array:
 
 
 def align(*values: Array) -> list[Array]:
-    """Numbers, ready to be combined by element."""
+    """The values, ready to be combined by element."""
     shape = common_shape(*map(shape_of, values))
     check_size((max(map(len, values)), *shape))
-    return [lift(real(value), len(shape)) for value in values]
+    return [lift(_number_or_text(value), len(shape)) for value in values]
 
 
 def same_draws(*values: Array) -> list[Array]:
     count = max(map(len, values))
-    check_size((count, sum(value[0].size for value in values)))
+    check_size((count, sum(size_of(value) for value in values)))
     return [np.broadcast_to(value, (count, *shape_of(value))) for value in values]
 
 
 def flat(value: Array) -> Array:
     """The elements as one vector, first index fastest, as in Stan and R."""
     axes = (0, *range(value.ndim - 1, 0, -1))
-    return value.transpose(axes).reshape(len(value), value[0].size)
+    return value.transpose(axes).reshape(len(value), size_of(value))
 
 
 def shared(value: Array) -> Array:

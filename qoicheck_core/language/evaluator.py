@@ -1,7 +1,10 @@
 """Evaluates an expression for all draws at once, given the values of its names."""
 
-from collections.abc import Callable, Iterator
+import math
+from collections.abc import Callable, Container, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 from numpy.random import Generator
@@ -10,45 +13,85 @@ from qoicheck_core.language.arrays import (
     Array,
     BadValue,
     Shape,
+    budget,
     constant,
     counts,
     describe,
+    is_text,
     shape_of,
     with_dimensions,
 )
 from qoicheck_core.language.distributions import DISTRIBUTIONS
 from qoicheck_core.language.distributions.applied import DENSITIES, Distribution, resample
 from qoicheck_core.language.functions import FUNCTIONS
+from qoicheck_core.language.functions.learnt import part
 from qoicheck_core.language.indexing import select
-from qoicheck_core.language.operators import operate, span
+from qoicheck_core.language.labels import (
+    common_labels,
+    labelled,
+    labels_of,
+    positions_among,
+    why_text,
+)
+from qoicheck_core.language.operators import TAKE_TEXT, operate, span, works_by_element
 from qoicheck_core.language.signatures import RESAMPLE
-from qoicheck_core.language.syntax import Call, Expression, Index, Name, Number, Operation, Slice
+from qoicheck_core.language.syntax import (
+    Call,
+    Column,
+    Expression,
+    Index,
+    Name,
+    Number,
+    Operation,
+    Part,
+    Slice,
+    Text,
+)
 
-Lookup = Callable[[Name], Array]
+
+@dataclass(frozen=True)
+class Scope:
+    """On a grid, `fitted` has the values that `codes` and `smooth` learn from.
+
+    The `steady` expressions are the same for all draws. `kept` holds them between calls.
+    """
+
+    lookup: Callable[[Name], Array]
+    fitted: "Scope | None" = None
+    steady: Container[Expression] = ()
+    kept: dict[Expression, Array] = field(default_factory=dict)
 
 
-def evaluate(node: Expression, lookup: Lookup) -> Array:
+def evaluate(node: Expression, scope: Scope) -> Array:
     if isinstance(node, Number):
         return constant(node.value)
     if isinstance(node, Name):
-        return lookup(node)
+        return scope.lookup(node)
+    if isinstance(node, Text):
+        return np.array([node.value], object)
+    if isinstance(node, Column):
+        return node.read()[np.newaxis]
+    if node in scope.steady:
+        if node not in scope.kept:
+            with budget(math.inf):
+                scope.kept[node] = evaluate(node, Scope(scope.lookup, scope.fitted))
+        return scope.kept[node]
     with _placed(node):
         if isinstance(node, Operation):
-            return operate(node.symbol, *[evaluate(x, lookup) for x in node.operands])
+            operands = [_argument(x, scope, node.symbol in TAKE_TEXT) for x in node.operands]
+            labels = common_labels(operands) if works_by_element(node.symbol) else None
+            return labelled(operate(node.symbol, *map(np.asarray, operands)), labels)
         if isinstance(node, Index):
-            return _index(node, lookup)
+            return _index(node, scope)
+        if isinstance(node, Part):
+            return part(evaluate(node.target, scope), node.name)
         assert isinstance(node, Call)
-        if node.name in DENSITIES:
-            x, distribution = node.arguments
-            return DENSITIES[node.name](_distribution(distribution, lookup), evaluate(x, lookup))
-        arguments = [evaluate(argument, lookup) for argument in node.arguments]
-        keywords = {keyword: evaluate(value, lookup) for keyword, value in node.keywords}
-        return FUNCTIONS[node.name].apply(*arguments, **keywords)
+        return _call(node, scope)
 
 
 def draw(
     call: Expression,
-    lookup: Lookup,
+    scope: Scope,
     rng: Generator,
     draws: int,
     fill: Shape = (),
@@ -58,42 +101,84 @@ def draw(
     assert isinstance(call, Call)
     with _placed(call):
         if call.name == RESAMPLE:
-            size = _size(call, lookup, resize) or fill[:1]
-            return resample(evaluate(call.arguments[0], lookup), size, rng, draws)
-        return _distribution(call, lookup, resize).sample(rng, draws, fill)
+            size = _size(call, scope, resize) or fill[:1]
+            return resample(np.asarray(evaluate(call.arguments[0], scope)), size, rng, draws)
+        return _distribution(call, scope, resize).sample(rng, draws, fill)
+
+
+def _argument(node: Expression, scope: Scope, may_be_text: bool = False) -> Array:
+    value = evaluate(node, scope)
+    if is_text(value) and not may_be_text:
+        subject = f"`{node}`" if isinstance(node, Name) else "This"
+        raise node.place.error(
+            f"{subject} is text, not numbers: it holds {why_text(value)}. "
+            "If these are labels, `codes` numbers them."
+        )
+    return value
+
+
+def _numbers(node: Expression, scope: Scope) -> Array:
+    return np.asarray(_argument(node, scope))
+
+
+def _call(call: Call, scope: Scope) -> Array:
+    if call.name in DENSITIES:
+        x, distribution = call.arguments
+        return DENSITIES[call.name](_distribution(distribution, scope), _numbers(x, scope))
+    function = FUNCTIONS[call.name]
+
+    def arguments(within: Scope) -> list[Array]:
+        return [_argument(x, within, function.takes_text) for x in call.arguments]
+
+    def applied(within: Scope, values: Sequence[Array]) -> Any:
+        keywords = {
+            key: np.asarray(_argument(x, within, key in ("by", "levels")))
+            for key, x in call.keywords
+        }
+        return function.apply(*map(np.asarray, values), **keywords)
+
+    values = arguments(scope)
+    if function.group == "Learnt":
+        fitted = scope.fitted
+        learnt = applied(fitted, arguments(fitted)) if fitted else applied(scope, values)
+        return learnt(*map(np.asarray, values))
+    labels = common_labels(values) if function.group == "By element" else None
+    return labelled(applied(scope, values), labels)
 
 
 def _distribution(
-    call: Expression, lookup: Lookup, resize: Callable[[Shape], Shape] = lambda size: size
+    call: Expression, scope: Scope, resize: Callable[[Shape], Shape] = lambda size: size
 ) -> Distribution:
     assert isinstance(call, Call)
-    arguments = [evaluate(argument, lookup) for argument in call.arguments]
-    bounds = {key: evaluate(value, lookup) for key, value in call.keywords if key != "size"}
-    return Distribution(DISTRIBUTIONS[call.name], arguments, _size(call, lookup, resize), **bounds)
+    arguments = [_numbers(argument, scope) for argument in call.arguments]
+    bounds = {key: _numbers(value, scope) for key, value in call.keywords if key != "size"}
+    return Distribution(DISTRIBUTIONS[call.name], arguments, _size(call, scope, resize), **bounds)
 
 
-def _size(call: Call, lookup: Lookup, resize: Callable[[Shape], Shape]) -> Shape | None:
+def _size(call: Call, scope: Scope, resize: Callable[[Shape], Shape]) -> Shape | None:
     if (size := dict(call.keywords).get("size")) is None:
         return None
-    lengths = counts(with_dimensions(evaluate(size, lookup), 0, 1), "`size`")
+    lengths = counts(with_dimensions(_numbers(size, scope), 0, 1), "`size`")
     return resize(tuple(np.atleast_1d(lengths).tolist()))
 
 
-def _index(node: Index, lookup: Lookup) -> Array:
-    value = evaluate(node.target, lookup)
-    shape = shape_of(value)
+def _index(node: Index, scope: Scope) -> Array:
+    value = evaluate(node.target, scope)
+    shape, labels = shape_of(value), labels_of(value)
     if len(node.indices) > len(shape):
         advice = "" if shape else " Its statement may lack `size=`."
         raise BadValue(f"Too many indices for {describe(shape)}.{advice}")
     indices = []
     for index, length in zip(node.indices, shape, strict=False):
         if isinstance(index, Slice):
-            first = evaluate(index.first, lookup) if index.first else constant(1)
-            last = evaluate(index.last, lookup) if index.last else constant(length)
+            first = _numbers(index.first, scope) if index.first else constant(1)
+            last = _numbers(index.last, scope) if index.last else constant(length)
             indices.append(span(first, last))
+        elif is_text(picked := _argument(index, scope, bool(labels))) and labels:
+            indices.append(positions_among(labels, picked))
         else:
-            indices.append(evaluate(index, lookup))
-    return select(value, indices)
+            indices.append(np.asarray(picked))
+    return select(np.asarray(value), indices)
 
 
 @contextmanager
@@ -105,9 +190,11 @@ def _placed(node: Expression) -> Iterator[None]:
     except (BadValue, ValueError, OverflowError) as error:
         subject = ""
         if isinstance(node, Call):
-            subject = f"In `{node.name}`: "
+            first = node.arguments[0] if node.name == "codes" else None
+            subject = f"In `codes({first})`: " if isinstance(first, Name) else f"In `{node.name}`: "
         elif isinstance(node, Index) and isinstance(node.target, Name):
             subject = f"In `{node.target}[...]`: "
-        raise node.place.error(f"{subject}{str(error).rstrip('.')}.") from None
+        message = str(error) if str(error).endswith((".", "?")) else f"{error}."
+        raise node.place.error(subject + message) from None
     except MemoryError:
         raise node.place.error("This needs more memory than a fit may use.") from None

@@ -11,6 +11,7 @@ from qoicheck_core.language.arrays import (
     check_size,
     constant,
     describe,
+    is_text,
     real,
     same_draws,
     shape_of,
@@ -42,6 +43,11 @@ _BY_ELEMENT: dict[str, Callable[[Array, Array], Array]] = {
     "||": np.logical_or,
 }
 _MOST_DIMENSIONS = 8
+TAKE_TEXT = ("==", "!=", "[]")
+
+
+def works_by_element(symbol: str) -> bool:
+    return symbol in _UNARY or symbol.lstrip(".") in _BY_ELEMENT
 
 
 def operate(symbol: str, *operands: Array) -> Array:
@@ -59,6 +65,8 @@ def operate(symbol: str, *operands: Array) -> Array:
             f"`*` between {describe(shape_of(a))} and {describe(shape_of(b))} means different "
             "things in Stan and R. Write `@` for the matrix product, or `.*` to work by element."
         )
+    if is_text(a) != is_text(b):
+        raise BadValue("Text is compared with a number, and they are never equal.")
     return _BY_ELEMENT[symbol.lstrip(".")](*align(a, b))
 
 

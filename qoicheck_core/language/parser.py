@@ -1,6 +1,7 @@
 """Tokens to statements, by precedence climbing. The precedence is Stan's."""
 
-from collections.abc import Callable
+import unicodedata
+from collections.abc import Callable, Container
 from typing import TypeVar
 
 from qoicheck_core import limits
@@ -12,8 +13,10 @@ from qoicheck_core.language.syntax import (
     Name,
     Number,
     Operation,
+    Part,
     Slice,
     Statement,
+    Text,
 )
 from qoicheck_core.language.tokens import Token, tokenize
 
@@ -29,19 +32,21 @@ _PRECEDENCE = {
     **dict.fromkeys(["*", "/", ".*", "./", "@", "%", "%/%"], 6),
     **dict.fromkeys(["^", ".^"], _POWER),
 }
+PARTS = ("linear", "penalized")
 _TOO_DEEP = f"The expression is nested more than {limits.NESTING} deep. Name some of its parts."
 
 
-def parse_statements(text: str, field: str) -> list[Statement]:
-    parser = _Parser(tokenize(text, field))
+def parse_statements(text: str, field: str, grids: Container[str] = ()) -> list[Statement]:
+    """`a.linear` is a name on the grid `a` if there is one, and otherwise part of a smooth."""
+    parser = _Parser(tokenize(text, field), grids)
     statements = []
     while not parser.finished:
         statements.append(parser.statement())
     return statements
 
 
-def parse_expression(text: str, field: str) -> Expression:
-    parser = _Parser(tokenize(text, field))
+def parse_expression(text: str, field: str, grids: Container[str] = ()) -> Expression:
+    parser = _Parser(tokenize(text, field), grids)
     if parser.finished:
         raise Place(field).error("Expected an expression.")
     expression = parser.whole_expression()
@@ -51,8 +56,9 @@ def parse_expression(text: str, field: str) -> Expression:
 
 
 class _Parser:
-    def __init__(self, tokens: list[Token]) -> None:
+    def __init__(self, tokens: list[Token], grids: Container[str]) -> None:
         self.tokens = tokens
+        self.grids = grids
         self.position = 0
         self.depth = 0
         self.bracketed: set[Expression] = set()
@@ -149,15 +155,21 @@ class _Parser:
             token = self.take()
             return Operation(token.place, token.text, (self.expression(_UNARY),))
         node = self.atom()
-        while self.next.text == "[":
-            place = self.take().place
-            node = Index(place, node, tuple(self.listed(self.index, "]")))
+        while self.next.text in ("[", "."):
+            if (token := self.take()).text == "[":
+                node = Index(token.place, node, tuple(self.listed(self.index, "]")))
+            elif (part := self.name()).text in PARTS:
+                node = Part(part.place, node, part.text)
+            else:
+                raise part.place.error("The parts of a smooth are `.linear` and `.penalized`.")
         return node
 
     def atom(self) -> Expression:
         token = self.take()
         if token.kind == "number":
             return Number(token.place, float(token.text))
+        if token.kind == "text":
+            return Text(token.place, unicodedata.normalize("NFC", token.text[1:-1]))
         if token.text == "(":
             inner = self.expression()
             self.expect(")", "`)`")
@@ -170,7 +182,8 @@ class _Parser:
             raise token.place.error(f"Expected a value, but found {token}.")
         if self.accept("("):
             return self.call(token)
-        if self.accept("."):
+        is_part = self.next.text == "." and self.tokens[self.position + 1].text in PARTS
+        if (token.text in self.grids or not is_part) and self.accept("."):
             return Name(token.place, self.name().text, grid=token.text)
         return Name(token.place, token.text)
 

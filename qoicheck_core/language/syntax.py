@@ -1,9 +1,10 @@
 """The tree that a statement parses to. Nodes compare by identity: each is one place in a text."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from qoicheck_core.errors import Place
+from qoicheck_core.language.arrays import Array
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,6 +18,18 @@ class Expression:
 @dataclass(frozen=True, eq=False)
 class Number(Expression):
     value: float
+
+
+@dataclass(frozen=True, eq=False)
+class Text(Expression):
+    value: str
+
+
+@dataclass(frozen=True, eq=False)
+class Column(Expression):
+    """Stands for values in a file. They are read, and checked, only if something needs them."""
+
+    read: Callable[[], Array]
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +70,17 @@ class Index(Expression):
 
     def children(self) -> tuple[Expression, ...]:
         return self.target, *self.indices
+
+
+@dataclass(frozen=True, eq=False)
+class Part(Expression):
+    """`s.linear` or `s.penalized`, of a smooth."""
+
+    target: Expression
+    name: str
+
+    def children(self) -> tuple[Expression, ...]:
+        return (self.target,)
 
 
 @dataclass(frozen=True, eq=False)

@@ -15,6 +15,7 @@ _HABITS = {
     "%%": "Write `%` for the remainder.",
     "//": "A comment starts with `#`. Write `%/%` for whole-number division.",
     "'": "Write `transpose(m)`. Vectors have no orientation, and need no `'`.",
+    '"': "This text has no closing quote.",
     "?": "Write `ifelse(condition, a, b)`.",
     "&": "Write `&&`, which works by element.",
     "|": "Write `||` for 'or', and `logpdf(x, normal(0, 1))` for a density.",
@@ -25,6 +26,7 @@ _TOKEN = re.compile(
     rf"""(?P<space>\s+|\#.*|;\s*(?:\#.*)?$)
     |(?P<number>(?:[0-9]+(?:\.(?![*/^])[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)
     |(?P<name>{IDENTIFIER})
+    |(?P<text>"[^"]*"|(?<![\w)\]])'[^']*')
     |(?P<habit><-|\*\*|%\*%|%%|//)
     |(?P<symbol>%/%|\.[*/^]|[<>=!]=|&&|\|\||[-+*/^@%<>=!~:,.()\[\]])
     |(?P<other>.)""",
@@ -34,7 +36,7 @@ _TOKEN = re.compile(
 
 @dataclass(frozen=True)
 class Token:
-    kind: str  # number, name, symbol or end
+    kind: str  # number, name, text, symbol or end
     text: str
     place: Place
 

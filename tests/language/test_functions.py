@@ -54,10 +54,11 @@ CASES = {text: text for text in SAME} | {
     "gp_exp_quad_cov(v, b, a)": "gp_exp_quad_cov(to_array_1d(v), b, a)",
 }
 NOT_IN_STAN = {"cbind", "rbind", "cor", "ifelse", "length", "median", "rep", "seq", "skewness"}
+NOT_IN_STAN |= {"unique", "codes", "smooth"}
 
 
 def test_every_function_has_a_case():
-    assert set(FUNCTIONS) - set(re.findall(r"\w+", " ".join(CASES))) == NOT_IN_STAN | {"unique"}
+    assert set(FUNCTIONS) - set(re.findall(r"\w+", " ".join(CASES))) == NOT_IN_STAN
 
 
 @pytest.mark.parametrize("text", CASES)

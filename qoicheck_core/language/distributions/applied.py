@@ -17,6 +17,7 @@ from qoicheck_core.language.arrays import (
     lift,
     real,
     shape_of,
+    size_of,
 )
 from qoicheck_core.language.distributions.family import Family, leading, sized
 from qoicheck_core.language.distributions.univariate import Interval, Univariate
@@ -98,5 +99,5 @@ def resample(x: Array, size: Shape | None, rng: Generator, draws: int) -> Array:
         raise BadValue(f"There is nothing to resample in {describe(shape_of(x))}.")
     size = size or x.shape[1:2]
     picks = rng.integers(1, x.shape[1] + 1, check_size((draws, *size)))
-    picked = select(x, [picks.reshape(draws, picks[0].size)])
+    picked = select(x, [picks.reshape(draws, size_of(picks))])
     return picked.reshape(draws, *size, *x.shape[2:])

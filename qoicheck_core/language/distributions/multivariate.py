@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy import special
 
-from qoicheck_core.language.arrays import Array, BadValue, Shape, check_size, shared
+from qoicheck_core.language.arrays import Array, BadValue, Shape, check_size, shared, size_of
 from qoicheck_core.language.distributions.family import COUNT, POSITIVE, REAL, Domain, Family
 from qoicheck_core.language.functions.matrices import cholesky, square_matrices
 
@@ -97,7 +97,7 @@ def _normal_density(x: Array, mu: Array, factor: Array) -> Array:
 
 
 def _order(k: Array) -> int:
-    if k[0].size != 1:
+    if size_of(k) != 1:
         raise BadValue("`K` must be a single number.")
     return int(shared(k).item())
 

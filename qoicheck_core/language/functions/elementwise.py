@@ -71,9 +71,9 @@ function("By element", "negative_infinity")(lambda: constant(-math.inf))
 function("By element", "not_a_number")(lambda: constant(math.nan))
 
 
-@function("By element")
+@function("By element", takes_text=True)
 def _ifelse(condition: Array, yes: Array, no: Array) -> Array:
-    condition, a, b = align(condition, yes, no)
+    condition, a, b = align(real(condition), yes, no)
     return np.where(condition, a, b).astype(np.result_type(yes, no), copy=False)
 
 

@@ -15,6 +15,7 @@ from qoicheck_core.language.arrays import (
     flat,
     real,
     shape_of,
+    size_of,
     with_dimensions,
 )
 from qoicheck_core.language.functions.registry import function
@@ -64,7 +65,7 @@ def _transpose(m: Array) -> Array:
 def _to_matrix(x: Array, rows: Array, cols: Array) -> Array:
     """Fills by column."""
     n, k = count(rows, "`rows`"), count(cols, "`cols`")
-    if n * k != x[0].size:
+    if n * k != size_of(x):
         raise BadValue(f"Cannot shape {describe(shape_of(x))} as {describe((n, k))}.")
     return flat(real(x)).reshape(len(x), k, n).swapaxes(1, 2)
 

@@ -2,27 +2,28 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal, TypeVar
+from typing import Any, Literal, TypeVar
 
-from qoicheck_core.language.arrays import Array
-
-Group = Literal["By element", "Summaries", "Vectors", "Matrices"]
-F = TypeVar("F", bound=Callable[..., Array])
+Group = Literal["By element", "Summaries", "Vectors", "Matrices", "Learnt"]
+F = TypeVar("F", bound=Callable[..., Any])
 
 
 @dataclass(frozen=True)
 class Function:
+    """One of the group `Learnt` is given the fitted data, and returns the function to apply."""
+
     group: Group
-    apply: Callable[..., Array]
+    apply: Callable[..., Any]
+    takes_text: bool
 
 
 FUNCTIONS: dict[str, Function] = {}
 
 
-def function(group: Group, *names: str) -> Callable[[F], F]:
+def function(group: Group, *names: str, takes_text: bool = False) -> Callable[[F], F]:
     def register(apply: F) -> F:
         for name in names or [apply.__name__.lstrip("_")]:
-            FUNCTIONS[name] = Function(group, apply)
+            FUNCTIONS[name] = Function(group, apply, takes_text)
         return apply
 
     return register

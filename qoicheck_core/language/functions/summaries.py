@@ -1,61 +1,167 @@
-"""Functions that reduce all of a value's elements to a statistic."""
+"""Functions that reduce a value's elements to a statistic, weighted or by group."""
 
 from collections.abc import Callable
-from typing import Any
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from qoicheck_core.language.arrays import (
     Array,
     BadValue,
+    align,
     common_shape,
-    constant,
+    describe,
     flat,
     real,
+    same_draws,
     shape_of,
     shared,
     with_dimensions,
 )
 from qoicheck_core.language.functions.registry import function
+from qoicheck_core.language.groups import Groups, groups_of
+from qoicheck_core.language.labels import labelled
 
 
-def _summary(name: str, f: Callable[[Array], Any], fewest: int = 1) -> None:
-    def apply(x: Array) -> Array:
-        return f(flat(real(x))) if x[0].size >= fewest else constant(np.nan)
+@dataclass(frozen=True)
+class _Cells:
+    """Reduces draw-by-element arrays to draw-by-group ones. Without `groups` there is one."""
 
-    function("Summaries", name)(apply)
+    length: int
+    groups: Groups | None
+    weights: Array | None
+
+    def reduce(self, f: np.ufunc, x: Array, neutral: float) -> Array:
+        """An element whose weight is 0 counts as `neutral`."""
+        if self.weights is not None and not self.weights.all():
+            x = np.where(self.weights != 0, x, neutral)
+        if self.groups and self.length:
+            return f.reduceat(x, self.groups.starts, axis=1)
+        return x if self.groups else f.reduce(x, axis=1, keepdims=True, initial=neutral)
+
+    def sum(self, x: Array) -> Array:
+        return self.reduce(np.add, x if self.weights is None else x * self.weights, 0)
+
+    @cached_property
+    def total(self) -> Array:
+        if self.weights is not None:
+            return self.reduce(np.add, self.weights, 0)
+        return real(self.groups.sizes if self.groups else np.array([self.length]))[np.newaxis]
+
+    def mean(self, x: Array) -> Array:
+        return self.sum(x) / self.total
+
+    def centred(self, x: Array) -> Array:
+        mean = self.mean(x)
+        return x - (mean.repeat(self.groups.sizes, axis=1) if self.groups else mean)
+
+    def variance(self, x: Array) -> Array:
+        """With weights, as R's `cov.wt`: equal weights of any size give the plain variance."""
+        lost = 1 if self.weights is None else self.mean(self.weights)
+        return self.sum(self.centred(x) ** 2) / np.maximum(self.total - lost, 0)
+
+    def skewness(self, x: Array) -> Array:
+        centred = self.centred(x)
+        return self.mean(centred**3) / self.mean(centred**2) ** 1.5
+
+    def extreme(self, f: np.ufunc, x: Array, neutral: float) -> Array:
+        return np.where(self.total > 0, self.reduce(f, x, neutral), np.nan)
+
+    def quantile(self, x: Array, p: float) -> Array:
+        starts = self.groups.starts[1:] if self.groups else np.empty(0, int)
+        if self.weights is None:
+            parts = [_quantile_of(part, p) for part in np.split(x, starts, axis=1)]
+        else:
+            split = (np.split(v, starts, axis=1) for v in same_draws(x, self.weights))
+            parts = [_weighted_quantile(part, w, p) for part, w in zip(*split, strict=True)]
+        return np.stack(parts, axis=1)[:, : self.total.shape[1]]
 
 
-def _centred(x: Array) -> Array:
-    return x - x.mean(axis=1, keepdims=True)
-
-
-_summary("sum", lambda x: x.sum(axis=1), fewest=0)
-_summary("prod", lambda x: x.prod(axis=1), fewest=0)
-_summary("any", lambda x: x.any(axis=1), fewest=0)
-_summary("all", lambda x: x.all(axis=1), fewest=0)
-_summary("mean", lambda x: x.mean(axis=1))
-_summary("median", lambda x: np.median(x, axis=1))
-_summary("min", lambda x: x.min(axis=1))
-_summary("max", lambda x: x.max(axis=1))
-_summary("sd", lambda x: x.std(axis=1, ddof=1), fewest=2)
-_summary("variance", lambda x: x.var(axis=1, ddof=1), fewest=2)
-_summary("skewness", lambda x: (_centred(x) ** 3).mean(axis=1) / x.var(axis=1) ** 1.5, fewest=2)
-
-
-@function("Summaries")
-def _quantile(x: Array, p: Array) -> Array:
+def _quantile_of(x: Array, p: float) -> Array:
     """R's default, type 7, which is also Stan's."""
-    levels = shared(with_dimensions(p, 0, 1))
-    if not ((levels >= 0) & (levels <= 1)).all():
-        raise BadValue("A quantile's probability lies from 0 to 1.")
-    if not x[0].size:
-        return constant(levels * np.nan)
-    return np.quantile(flat(real(x)), levels, axis=1).T
+    return np.quantile(x, p, axis=1) if x.size else np.full(len(x), np.nan)
+
+
+def _weighted_quantile(x: Array, weights: Array, p: float) -> Array:
+    """Inverts the weighted ECDF, and averages where that is flat at p: R's type 2."""
+    if not x.size:
+        return np.full(len(x), np.nan)
+    order = x.argsort(axis=1)
+    x, cumulative = (np.take_along_axis(v, order, axis=1) for v in (x, weights))
+    share = cumulative.cumsum(axis=1)
+    share = share / share[:, -1:]
+    low = ((share >= p - 1e-12) & (share > 0)).argmax(axis=1)
+    high = ((share > p + 1e-12) | (share == 1)).argmax(axis=1)
+    draws = np.arange(len(x))
+    undefined = np.isnan(x[:, -1] * 0 + share[:, -1]) & ~np.isinf(x[:, -1])
+    return np.where(undefined, np.nan, (x[draws, low] + x[draws, high]) / 2)
+
+
+def _summarise(
+    f: Callable[..., Array], values: list[Array], by: Array | None, weights: Array | None
+) -> Array:
+    if weights is not None:
+        if shape_of(weights) not in ((), shape_of(values[0])):
+            found, wanted = (describe(shape_of(value)) for value in (weights, values[0]))
+            raise BadValue(f"`weights=` is {found}, but the values are {wanted}.")
+        if ((weights := real(weights)) < 0).any():
+            raise BadValue("A weight must not be negative.")
+        weights = np.broadcast_to(
+            align(weights, values[0])[0], (len(weights), *values[0].shape[1:])
+        )
+        weights = flat(weights)
+    values = [flat(real(value)) for value in values]
+    length = values[0].shape[1]
+    if by is None:
+        return f(_Cells(length, None, weights), *values)[:, 0]
+    groups = groups_of(by, length)
+    cells = _Cells(length, groups, None if weights is None else groups.arranged(weights))
+    return labelled(f(cells, *map(groups.arranged, values)), groups.labels)
+
+
+def _weighted(name: str, f: Callable[[_Cells, Array], Array]) -> None:
+    function("Summaries", name)(lambda x, *, by=None, weights=None: _summarise(f, [x], by, weights))
+
+
+def _unweighted(name: str, f: Callable[[_Cells, Array], Array]) -> None:
+    function("Summaries", name)(lambda x, *, by=None: _summarise(f, [x], by, None))
+
+
+_weighted("sum", _Cells.sum)
+_weighted("mean", _Cells.mean)
+_weighted("median", lambda cells, x: cells.quantile(x, 0.5))
+_weighted("min", lambda cells, x: cells.extreme(np.minimum, x, np.inf))
+_weighted("max", lambda cells, x: cells.extreme(np.maximum, x, -np.inf))
+_weighted("sd", lambda cells, x: np.sqrt(cells.variance(x)))
+_weighted("variance", _Cells.variance)
+_weighted("skewness", _Cells.skewness)
+_unweighted("prod", lambda cells, x: cells.reduce(np.multiply, x, 1))
+_unweighted("any", lambda cells, x: cells.reduce(np.logical_or, x != 0, False))
+_unweighted("all", lambda cells, x: cells.reduce(np.logical_and, x != 0, True))
 
 
 @function("Summaries")
-def _cor(x: Array, y: Array) -> Array:
+def _quantile(
+    x: Array, p: Array, *, by: Array | None = None, weights: Array | None = None
+) -> Array:
+    levels = shared(with_dimensions(p, 0, 1))
+    if not (((levels >= 0) & (levels <= 1)).all() and levels.size):
+        raise BadValue("A quantile's probability lies from 0 to 1.")
+    if levels.ndim and by is not None:
+        raise BadValue("With `by=`, give one probability.")
+
+    def at(level: float) -> Array:
+        return _summarise(lambda cells, v: cells.quantile(v, level), [x], by, weights)
+
+    return np.stack([at(level) for level in levels], axis=1) if levels.ndim else at(float(levels))
+
+
+@function("Summaries")
+def _cor(x: Array, y: Array, *, by: Array | None = None, weights: Array | None = None) -> Array:
+    def correlation(cells: _Cells, a: Array, b: Array) -> Array:
+        a, b = cells.centred(a), cells.centred(b)
+        return cells.sum(a * b) / np.sqrt(cells.sum(a * a) * cells.sum(b * b))
+
     common_shape(shape_of(x), shape_of(y))
-    a, b = (_centred(with_dimensions(value, 1)) for value in (x, y))
-    return (a * b).sum(axis=1) / np.sqrt((a * a).sum(axis=1) * (b * b).sum(axis=1))
+    return _summarise(correlation, [with_dimensions(v, 1) for v in (x, y)], by, weights)

@@ -19,14 +19,16 @@ from qoicheck_core.language.arrays import (
     same_draws,
     shape_of,
     shared,
+    size_of,
     with_dimensions,
 )
 from qoicheck_core.language.functions.registry import function
+from qoicheck_core.language.labels import factorize
 from qoicheck_core.language.operators import matrix_product
 
 
-def _on_vector(name: str, f: Callable[[Array], Array]) -> None:
-    function("Vectors", name)(lambda x: f(with_dimensions(x, 1)))
+def _on_vector(name: str, f: Callable[[Array], Array], *, takes_text: bool = False) -> None:
+    function("Vectors", name, takes_text=takes_text)(lambda x: f(with_dimensions(x, 1)))
 
 
 @function("Vectors")
@@ -37,23 +39,23 @@ def _log_sum_exp(x: Array, y: Array | None = None) -> Array:
 _on_vector("softmax", lambda x: special.softmax(x, axis=1))
 _on_vector("log_softmax", lambda x: special.log_softmax(x, axis=1))
 _on_vector("cumulative_sum", lambda x: x.cumsum(axis=1))
-_on_vector("reverse", lambda x: x[:, ::-1])
-_on_vector("sort", np.sort)
+_on_vector("reverse", lambda x: x[:, ::-1], takes_text=True)
+_on_vector("sort", np.sort, takes_text=True)
 _on_vector("sort_asc", np.sort)
 _on_vector("sort_desc", lambda x: -np.sort(-x))
 _on_vector("sort_indices_asc", lambda x: x.argsort(kind="stable") + 1.0)
 _on_vector("sort_indices_desc", lambda x: (-x).argsort(kind="stable") + 1.0)
 _on_vector("dot_self", lambda x: (x * x).sum(axis=1))
 function("Vectors", "to_vector")(lambda x: flat(real(x)))
-function("Vectors", "length", "num_elements")(lambda x: constant(x[0].size))
-function("Vectors", "size")(lambda x: constant((*shape_of(x), 1)[0]))
+function("Vectors", "length", "num_elements", takes_text=True)(lambda x: constant(size_of(x)))
+function("Vectors", "size", takes_text=True)(lambda x: constant((*shape_of(x), 1)[0]))
 
 
-@function("Vectors")
+@function("Vectors", takes_text=True)
 def _unique(x: Array) -> Array:
     """In order of first appearance, as in R."""
-    values = shared(flat(real(x)))
-    return constant(values[np.sort(np.unique(values, return_index=True)[1])])
+    values = shared(with_dimensions(flat(x), 1))
+    return values[np.newaxis, np.sort(np.unique(factorize(values)[1], return_index=True)[1])]
 
 
 @function("Vectors")
@@ -74,7 +76,7 @@ def _tail(x: Array, n: Array) -> Array:
     return _head(with_dimensions(x, 1)[:, ::-1], n)[:, ::-1]
 
 
-@function("Vectors")
+@function("Vectors", takes_text=True)
 def rep(x: Array, times: Array | None = None, *, each: Array | None = None) -> Array:
     """As in R: `each` goes first, and a vector of `times` repeats each element in place."""
     with_dimensions(x, 0, 1)
@@ -123,7 +125,7 @@ def joined(parts: list[Array], axis: int) -> Array:
     return np.concatenate(same_draws(*parts), axis=axis)
 
 
-@function("Vectors")
+@function("Vectors", takes_text=True)
 def _append_row(x: Array, *more: Array) -> Array:
     """Joins numbers and vectors end to end. Beside a matrix, a vector is a row."""
     parts = [with_dimensions(part, 0, 1, 2) for part in (x, *more)]

@@ -1,0 +1,57 @@
+"""The groups of `by=`, with the elements of each side by side."""
+
+import weakref
+from dataclasses import dataclass
+
+import numpy as np
+
+from qoicheck_core.language.arrays import Array, BadValue, describe, shape_of, shared
+from qoicheck_core.language.labels import Labels, as_labels, factorize
+
+
+@dataclass(frozen=True)
+class Groups:
+    labels: Labels
+    order: Array | None  # None if the elements are in order already.
+    starts: Array
+    sizes: Array
+
+    def arranged(self, x: Array) -> Array:
+        return x if self.order is None else x.take(self.order, axis=1)
+
+
+# A large grid is summarised a few draws at a time, each time by the same array.
+_known: dict[tuple[int, int], Groups] = {}
+
+
+def groups_of(by: Array, length: int) -> Groups:
+    key = id(by), length
+    if key not in _known:
+        _known[key] = _group(_columns(by, length))
+        weakref.finalize(by, _known.pop, key)
+    return _known[key]
+
+
+def _columns(by: Array, length: int) -> Array:
+    """One vector, or several as `[a, b]` or `cbind(a, b)`."""
+    shape = shape_of(by)
+    if len(shape) in (1, 2) and shape[-1] == length and all(shape[:-1]):
+        return np.atleast_2d(shared(by))
+    if len(shape) == 2 and shape[0] == length and shape[1]:
+        return shared(by).T
+    raise BadValue(f"`by=` is {describe(shape)}, but there are {length} elements to summarise.")
+
+
+def _group(columns: Array) -> Groups:
+    factors = [factorize(column) for column in columns]
+    index = factors[0][1]
+    for levels, within in factors[1:]:
+        index = np.unique(index * len(levels) + within, return_inverse=True)[1]
+    order = index.argsort(kind="stable")
+    sizes = np.bincount(index)
+    starts = sizes.cumsum() - sizes
+    parts = [np.array(as_labels(levels), object)[i[order[starts]]] for levels, i in factors]
+    labels = tuple(map(",".join, zip(*parts, strict=True)))
+    if len(set(labels)) < len(labels):
+        raise BadValue("Two groups get the same label, since their columns hold commas.")
+    return Groups(labels, None if (np.diff(index) >= 0).all() else order, starts, sizes)
