@@ -1,0 +1,82 @@
+"""A table as people save it gives the clean table's values, or an error that names the cause."""
+
+import pytest
+
+from qoicheck_core.errors import DefinitionError
+from qoicheck_core.inputs.columns import Columns
+
+CLEAN = "site,height,n\nOak Hill,1.5,3\nElm,-2.25,1200\nElm,10,5\n"
+VALUES = {"site": ["Oak Hill", "Elm", "Elm"], "height": [1.5, -2.25, 10], "n": [3, 1200, 5]}
+SEMICOLONS = CLEAN.replace(",", ";").replace(".", ",")
+FORMS = {
+    "clean": CLEAN,
+    "semicolons and decimal commas": SEMICOLONS,
+    "semicolons and decimal points": CLEAN.replace(",", ";"),
+    "grouped thousands": SEMICOLONS.replace("1200", "1.200"),
+    "grouped thousands, quoted": CLEAN.replace("1200", '"1,200"'),
+    "tabs": CLEAN.replace(",", "\t"),
+    "CRLF": CLEAN.replace("\n", "\r\n"),
+    "CR": CLEAN.replace("\n", "\r"),
+    "spaces after commas": CLEAN.replace(",", ", "),
+    "upper-case headers": CLEAN.replace("site,height", "SITE,Height"),
+    "a title": "Trees, measured in 2020\n\n" + CLEAN,
+    "a title as wide as the table": "Trees, by site, in May\n" + CLEAN,
+    "a spreadsheet's title": "Trees;;\n;;\n" + SEMICOLONS + ";;\n",
+    "a hint for Excel": "sep=;\n" + SEMICOLONS,
+    "empty rows": CLEAN.replace("\n", "\n\n,,\n"),
+    "empty columns": CLEAN.replace("\n", ",,\n"),
+    "a typographic minus": CLEAN.replace("-", "\u2212"),
+    "write.csv": '"","site","height","n"\n"1","Oak Hill",1.5,3\n"2","Elm",-2.25,1200\n'
+    '"3","Elm",10,5\n',
+    "write.table": '"site" "height" "n"\n"1" "Oak Hill" 1.5 3\n"2" "Elm" -2.25 1200\n'
+    '"3" "Elm" 10 5\n',
+    "JSON": '{"site": ["Oak Hill", "Elm", "Elm"], "height": [1.5, -2.25, 10], "n": [3, 1200, 5]}',
+}
+
+
+def read(text, names=tuple(VALUES)):
+    columns = Columns(text, "observed", names, names)
+    return {name: columns.statements[name].expression.read().tolist() for name in names}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_a_form_reads_as_the_clean_table(form):
+    assert read(FORMS[form]) == VALUES
+
+
+@pytest.mark.parametrize(
+    ("text", "name", "expected"),
+    [
+        ("y\n1,5\n2,25\n", "y", [1.5, 2.25]),
+        ("Timings\n\ny\n1\n2\n\n", "y", [1, 2]),
+        ("Tree Height (m),a\n1,x\n", "Tree_Height_m", [1]),
+        ("y,other\nTRUE,NA\nfalse,\n", "y", [1, 0]),
+        ("y\n1_2\n1_3\n", "y", ["1_2", "1_3"]),
+        ("y\nNew York\nNew Mexico\n", "y", ["New York", "New Mexico"]),
+        ("y\n2024-01-31\n2023-12-01\n", "y", ["2024-01-31", "2023-12-01"]),
+    ],
+)
+def test_a_column(text, name, expected):
+    assert read(text, [name]) == {name: expected}
+
+
+@pytest.mark.parametrize(
+    ("text", "line", "message"),
+    [
+        ("x,y\n1,1\n2,\n3,3\n", 3, "Row 2 of the column `y` is missing"),
+        ("y\n1\nNA\n3\n", 3, r"Row 2 of the column `y` is missing \(`NA`\)"),
+        ("y\n1\n\n3\n", 3, "Row 2 of the column `y` is empty"),
+        ('{"y": [1, null, 3]}', None, r"`y` has a missing value at \[2\]"),
+        ("x;y\n1;1.234\n2;5\n", 2, "the mark may be decimal or group thousands"),
+        ("x,y\n1,01/02/2024\n", 2, "write them as 2024-01-31"),
+        ("x,y\n1,2\n1,2\n1,2,3\n", 4, "This row has 3 cells, and the header 2"),
+        ("y,y\n1,2\n", None, "Two columns are called `y`"),
+        ("1,2\n3,4\n", 1, "The first row must name the columns"),
+        ("survey.csv", 1, "write `{file: survey.csv}`"),
+        ("", None, "The table is empty"),
+    ],
+)
+def test_a_fault_names_its_place(text, line, message):
+    with pytest.raises(DefinitionError, match=message) as caught:
+        read(text, ["y"])
+    assert (caught.value.problems[0].field, caught.value.problems[0].line) == ("observed", line)
