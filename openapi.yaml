@@ -417,10 +417,10 @@ paths:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/ProblemDocument'
-  /v1/checks/{id}/plots/{name}.{format}:
+  /v1/checks/{id}/plots/{plot}.{format}:
     get:
       summary: Get Plot
-      description: '`ecdf_diff` or `matrix`, as `png`, `svg` or `pdf`, of the replicates ranked so far.'
+      description: Of the replicates ranked so far. `name` keeps the comparisons that have it on a side.
       operationId: get_plot
       security:
       - HTTPBearer: []
@@ -431,18 +431,28 @@ paths:
         schema:
           type: string
           title: Id
-      - name: name
+      - name: plot
         in: path
         required: true
         schema:
           type: string
-          title: Name
+          title: Plot
       - name: format
         in: path
         required: true
         schema:
           type: string
           title: Format
+      - name: name
+        in: query
+        required: false
+        schema:
+          type: string
+          maxLength: 500
+          description: As `a`, `a[3]`, `a*` or `a b`
+          default: ''
+          title: Name
+        description: As `a`, `a[3]`, `a*` or `a b`
       responses:
         '200':
           description: Successful Response
@@ -783,7 +793,7 @@ components:
           - type: string
           - type: 'null'
           title: Element
-          description: An index such as `2,3`. Null for a single number
+          description: An index such as `2,3`, or a `by=` label
         claim:
           type: boolean
           title: Claim
@@ -800,10 +810,29 @@ components:
           enum:
           - fail
           - undetermined
+          - noisy
           - suspect
           - pass
           - constant
           title: Verdict
+        diagnosis:
+          anyOf:
+          - type: string
+            enum:
+            - shifted
+            - too_narrow
+            - too_wide
+            - shape
+          - type: 'null'
+          title: Diagnosis
+          description: Of a `fail` or a `suspect`
+        summary:
+          type: string
+          title: Summary
+        replicates:
+          type: integer
+          title: Replicates
+          description: How many ranks it has
         p_value:
           anyOf:
           - type: number
@@ -820,22 +849,51 @@ components:
           - type: 'null'
           title: Bias
           description: Mean of (posterior mean - prior value)
+        bias_interval:
+          anyOf:
+          - prefixItems:
+            - type: number
+            - type: number
+            type: array
+            maxItems: 2
+            minItems: 2
+          - type: 'null'
+          title: Bias Interval
+          description: At 95%
         spread:
           anyOf:
           - type: number
           - type: 'null'
           title: Spread
           description: 1 is right. Above 1, the posterior side is too narrow
-        replicates:
-          type: integer
-          title: Replicates
-          description: How many ranks it has
-        note:
+        coverage_90:
           anyOf:
-          - type: string
+          - type: number
           - type: 'null'
-          title: Note
-          description: Why it is undetermined
+          title: Coverage 90
+          description: Of the central 90% intervals
+        ecdf_gap:
+          anyOf:
+          - type: number
+          - type: 'null'
+          title: Ecdf Gap
+          description: The rank ECDF's farthest from uniform
+        detectable_gap:
+          anyOf:
+          - type: number
+          - type: 'null'
+          title: Detectable Gap
+          description: The band's largest half-width
+        contraction:
+          anyOf:
+          - type: number
+          - type: 'null'
+          title: Contraction
+          description: 1 - posterior over prior variance
+        noise_share:
+          anyOf:
+          - $ref: '#/components/schemas/NoiseShare'
+          - type: 'null'
       type: object
       required:
       - prior
@@ -844,12 +902,8 @@ components:
       - claim
       - family
       - verdict
-      - p_value
-      - p_adjusted
-      - bias
-      - spread
+      - summary
       - replicates
-      - note
       title: Comparison
     Definition:
       properties:
@@ -861,17 +915,52 @@ components:
           default: Unnamed check
         kind:
           type: string
-          const: calibration
+          enum:
+          - calibration
+          - external
           title: Kind
           default: calibration
         model:
           type: string
           title: Model
           description: The Stan program
+          default: ''
+        includes:
+          additionalProperties:
+            type: string
+          type: object
+          title: Includes
+          description: Texts for `#include`
         prior:
           type: string
           title: Prior
           description: Statements that draw the parameters
+          default: ''
+        simulator:
+          type: string
+          title: Simulator
+          description: A Stan program that draws everything
+          default: ''
+        datasets:
+          anyOf:
+          - type: string
+          - items: {}
+            type: array
+          - additionalProperties: true
+            type: object
+          - type: 'null'
+          title: Datasets
+          description: Simulated elsewhere, as JSON
+        observed:
+          anyOf:
+          - type: string
+          - items: {}
+            type: array
+          - additionalProperties: true
+            type: object
+          - type: 'null'
+          title: Observed
+          description: Covariates, as CSV or Stan's JSON
         data:
           type: string
           title: Data
@@ -888,6 +977,12 @@ components:
           - type: 'null'
           title: Log Lik
           description: The log-likelihood of each observation
+        discard_if:
+          anyOf:
+          - type: string
+          - type: 'null'
+          title: Discard If
+          description: When to draw a data set again
         grids:
           additionalProperties:
             $ref: '#/components/schemas/Grid'
@@ -912,12 +1007,24 @@ components:
           title: Explore
           description: Questions, which are only reported
           default: []
+        values:
+          anyOf:
+          - type: string
+          - items: {}
+            type: array
+          - additionalProperties: true
+            type: object
+          - type: 'null'
+          title: Values
+          description: Draws or ranks from other software
         replicates:
-          type: integer
-          maximum: 100000.0
-          minimum: 1.0
+          anyOf:
+          - type: integer
+            ge: 1
+            le: 100000
+          - type: 'null'
           title: Replicates
-          default: 100
+          description: 100, or all that are uploaded
         seed:
           type: integer
           exclusiveMaximum: 9.223372036854776e+18
@@ -950,16 +1057,10 @@ components:
             timeout: 600.0
       additionalProperties: false
       type: object
-      required:
-      - model
-      - prior
       title: Definition
       description: 'One check. It is data: no part of it is run as Python.'
     Diagnostics:
       properties:
-        engine_version:
-          type: string
-          title: Engine Version
         chains:
           type: integer
           title: Chains
@@ -999,7 +1100,6 @@ components:
           description: Draws that reached `max_treedepth`
       type: object
       required:
-      - engine_version
       - chains
       - iterations
       - draws
@@ -1011,7 +1111,7 @@ components:
       - treedepth
       - treedepth_hits
       title: Diagnostics
-      description: Of the run that was kept. R-hat and ESS are the worst over the parameters.
+      description: Of the NUTS run that was kept. R-hat and ESS are the worst over the parameters.
     Fits:
       properties:
         ranked:
@@ -1026,6 +1126,9 @@ components:
         failed:
           type: integer
           title: Failed
+        discarded:
+          type: integer
+          title: Discarded
         with_divergences:
           type: integer
           title: With Divergences
@@ -1053,6 +1156,7 @@ components:
       - unconverged
       - timed_out
       - failed
+      - discarded
       - with_divergences
       - with_treedepth_hits
       - rhat
@@ -1066,9 +1170,24 @@ components:
           anyOf:
           - type: integer
             ge: 1
-            le: 100000000
+            le: 10000000
           - type: 'null'
           title: Rows
+        table:
+          anyOf:
+          - type: string
+          - items: {}
+            type: array
+          - additionalProperties: true
+            type: object
+          - type: 'null'
+          title: Table
+          description: Rows, as CSV
+        cross:
+          type: string
+          title: Cross
+          description: Vectors, whose combinations are the rows
+          default: ''
         set:
           type: string
           title: Set
@@ -1087,6 +1206,24 @@ components:
           default: ok
       type: object
       title: Health
+    NoiseShare:
+      properties:
+        prior:
+          anyOf:
+          - type: number
+          - type: 'null'
+          title: Prior
+        posterior:
+          anyOf:
+          - type: number
+          - type: 'null'
+          title: Posterior
+      type: object
+      required:
+      - prior
+      - posterior
+      title: NoiseShare
+      description: The share of each side's variance that is a grid's simulation noise.
     Outline:
       properties:
         valid:
@@ -1095,16 +1232,34 @@ components:
           title: Valid
           default: true
         engine:
-          type: string
-          enum:
-          - stanli
-          - cmdstan
+          anyOf:
+          - type: string
+            enum:
+            - stanli
+            - cmdstan
+          - type: 'null'
           title: Engine
+          description: Null for an external check
+        replicates:
+          type: integer
+          title: Replicates
+        max_rank:
+          type: integer
+          title: Max Rank
+        alpha:
+          type: number
+          title: Alpha
         pairs:
           items:
             $ref: '#/components/schemas/Pair'
           type: array
           title: Pairs
+        quantities:
+          items:
+            type: string
+          type: array
+          title: Quantities
+          default: []
         unchecked:
           items:
             $ref: '#/components/schemas/Unchecked'
@@ -1117,9 +1272,18 @@ components:
           title: From Stan
           description: Names whose statements Stan's output replaces on the posterior side
           default: []
+        warnings:
+          items:
+            type: string
+          type: array
+          title: Warnings
+          default: []
       type: object
       required:
       - engine
+      - replicates
+      - max_rank
+      - alpha
       - pairs
       - unchecked
       title: Outline
@@ -1311,10 +1475,26 @@ components:
           anyOf:
           - $ref: '#/components/schemas/Problem'
           - type: 'null'
+        engine_version:
+          anyOf:
+          - type: string
+          - type: 'null'
+          title: Engine Version
         diagnostics:
           anyOf:
           - $ref: '#/components/schemas/Diagnostics'
           - type: 'null'
+        dataset:
+          anyOf:
+          - type: integer
+          - type: 'null'
+          title: Dataset
+          description: Its position among the `datasets`
+        discarded:
+          type: integer
+          title: Discarded
+          description: Data sets that `discard_if` refused before it
+          default: 0
         pilot:
           type: boolean
           title: Pilot
@@ -1355,10 +1535,26 @@ components:
           anyOf:
           - $ref: '#/components/schemas/Problem'
           - type: 'null'
+        engine_version:
+          anyOf:
+          - type: string
+          - type: 'null'
+          title: Engine Version
         diagnostics:
           anyOf:
           - $ref: '#/components/schemas/Diagnostics'
           - type: 'null'
+        dataset:
+          anyOf:
+          - type: integer
+          - type: 'null'
+          title: Dataset
+          description: Its position among the `datasets`
+        discarded:
+          type: integer
+          title: Discarded
+          description: Data sets that `discard_if` refused before it
+          default: 0
         pilot:
           type: boolean
           title: Pilot
@@ -1438,11 +1634,19 @@ components:
           title: Unchecked
         fits:
           $ref: '#/components/schemas/Fits'
+        detectable_gap:
+          anyOf:
+          - type: number
+          - type: 'null'
+          title: Detectable Gap
+          description: What a pass on all replicates could miss
         engine:
-          type: string
-          enum:
-          - stanli
-          - cmdstan
+          anyOf:
+          - type: string
+            enum:
+            - stanli
+            - cmdstan
+          - type: 'null'
           title: Engine
         engine_version:
           anyOf:
@@ -1450,7 +1654,9 @@ components:
           - type: 'null'
           title: Engine Version
         sampler:
-          $ref: '#/components/schemas/Sampler'
+          anyOf:
+          - $ref: '#/components/schemas/Sampler'
+          - type: 'null'
         seed:
           type: integer
           title: Seed
@@ -1471,6 +1677,7 @@ components:
       - comparisons
       - unchecked
       - fits
+      - detectable_gap
       - engine
       - engine_version
       - sampler
@@ -1491,7 +1698,11 @@ components:
           default: auto
         method:
           type: string
-          const: nuts
+          enum:
+          - nuts
+          - laplace
+          - pathfinder
+          - advi
           title: Method
           default: nuts
         tune:

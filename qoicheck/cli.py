@@ -60,11 +60,20 @@ def run(
     replicates: Annotated[int | None, typer.Option(help="Replace the definition's.")] = None,
     seed: Annotated[int | None, typer.Option(help="Replace the definition's.")] = None,
     engine: Annotated[str | None, typer.Option(help="auto, stanli or cmdstan.")] = None,
+    name: Annotated[
+        str,
+        typer.Option(help="Table and plot only these, such as 'gamma', 'gamma[3]' or 'grid_*'."),
+    ] = "",
+    draws: Annotated[
+        bool, typer.Option("--draws", help="With --out, write each replicate's data and draws.")
+    ] = False,
 ) -> None:
     """Run a check on this machine.
 
     Exit status: 0 passed, 1 failed or undetermined, 2 bad definition or usage, 3 could not run.
     """
+    if draws and not out:
+        _exit("--draws needs --out DIR.", Status.BAD_INPUT)
     given = {"replicates": replicates, "seed": seed, "sampler": engine and {"engine": engine}}
     overrides = {name: value for name, value in given.items() if value is not None}
     with _reporting_errors():
@@ -76,7 +85,8 @@ def run(
         document = Document.from_path(file, overrides)
         if out:
             out.mkdir(parents=True, exist_ok=True)
-        with Pool(min(settings.workers(), document.definition.replicates)).running() as pool:
+        workers = settings.workers()
+        with Pool(min(workers, document.definition.replicates or workers)).running() as pool:
             from qoicheck import embedded, export, terminal  # While the fit processes start.
 
             db = _database()
@@ -85,9 +95,10 @@ def run(
         if json:
             typer.echo(check.model_dump_json())
         elif check.result:
-            terminal.print_result(check.name, check.result)
+            terminal.print_result(check.name, check.result, name)
         if out:
-            typer.echo(f"Wrote to {out}: {', '.join(export.export(db, check, out))}", err=True)
+            written = export.export(db, check, out, names=name, draws=draws)
+            typer.echo(f"Wrote to {out}: {', '.join(written)}", err=True)
         if check.error:
             terminal.print_problems([document.place(check.error)])
     if check.result is None:

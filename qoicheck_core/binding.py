@@ -4,71 +4,17 @@ The result is a graph of nodes. On the posterior side its leaves are the fit's d
 fitted data, so there is no path by which a true value could be read.
 """
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Collection
 from functools import cache
 from typing import Literal
 
-from qoicheck_core.language.functions import FUNCTIONS
-from qoicheck_core.language.syntax import Call, Expression, Name, Statement, names_in, walk
-from qoicheck_core.namespace import ROWS, Grid, Namespace
+from qoicheck_core.covariates import Covariates
+from qoicheck_core.graph import Given, Missing, Node, Rows, Rule, Spread, Varies, is_on_grid
+from qoicheck_core.grids import Grid
+from qoicheck_core.language.syntax import Name, Statement, names_in
+from qoicheck_core.namespace import ROWS, Namespace
 
 SideName = Literal["prior", "posterior"]
-
-
-@dataclass(frozen=True, eq=False)
-class Given:
-    """A value that the posterior side is handed."""
-
-    name: str
-
-
-@dataclass(frozen=True, eq=False)
-class Missing:
-    """A name that has no value here. It is an error only if something needs it."""
-
-    use: Name
-    reason: str
-
-
-@dataclass(frozen=True, eq=False)
-class Rows:
-    grid: Grid
-
-
-@dataclass(frozen=True, eq=False)
-class Rule:
-    """A statement, with the node behind each of its names. `stream` names its random numbers."""
-
-    statement: Statement
-    inputs: Mapping[Name, "Node"]
-    stream: tuple[str, ...]
-    grid: Grid | None = None
-
-
-Node = Given | Missing | Rows | Rule
-
-
-def is_on_grid(node: Node) -> bool:
-    """Whether a grid computes it anew."""
-    return isinstance(node, Rule) and node.grid is not None
-
-
-def reachable(roots: Iterable[Node]) -> Iterator[Node]:
-    seen: set[Node] = set()
-    pending = list(roots)[::-1]
-    while pending:
-        if (node := pending.pop()) not in seen:
-            seen.add(node)
-            yield node
-            if isinstance(node, Rule):
-                pending.extend(reversed(list(node.inputs.values())))
-
-
-def known_when_fitting(names: Namespace) -> list[str]:
-    """What was sent to Stan, and the drawn names of `data`."""
-    drawn = [statement.name for statement in names.block("data") if statement.drawn]
-    return list(dict.fromkeys([*names.program.data, *drawn]))
 
 
 class Binder:
@@ -77,20 +23,35 @@ class Binder:
     def __init__(self, names: Namespace, side: SideName, recompute: Collection[str] = ()) -> None:
         self._names = names
         self._side = side
-        given = [*names.outputs, *known_when_fitting(names)] if side == "posterior" else []
-        self._given = {name: Given(name) for name in given if name not in recompute}
-        self._plain_rule = cache(self._make_plain_rule)
+        self._covariates = Covariates(names)
+        self._predictors = names.needed_by(s.name for s in names.block("response"))
+        given = dict.fromkeys(names.supply.gives, Varies.BY_REPLICATE)
+        if side == "posterior":
+            given = dict.fromkeys(names.known_when_fitting(), Varies.BY_REPLICATE)
+            given |= dict.fromkeys(names.outputs, Varies.BY_DRAW)
+        self._given = {n: Given(n, varies) for n, varies in given.items() if n not in recompute}
+        self.rule = cache(self._make_plain_rule)
         self._grid_rule = cache(self._make_grid_rule)
-        self._set_rule = cache(self._make_set_rule)
+        self._own_node = cache(self._make_own_node)
+        self._factor = cache(self._make_factor)
+        self._rows = cache(self._make_rows)
         self._changes = cache(self._find_change)
-        self._is_covariate = cache(self._find_covariate)
-        self._learnt = cache(self._find_learnt)
 
     def bind(self, use: Name) -> Node:
-        if use.grid:
-            grid = self._names.grids[use.grid]
-            return self._on_grid(use, grid, len(grid.statements))
-        return self._plain(use)
+        if not use.grid:
+            return self._plain(use)
+        grid = self._names.grids[use.grid]
+        if not self._is_predicted(use.name, grid):
+            source = self._names.supply.gives[use.name].field
+            reason = f"only `{source}` gives it. Give it a statement in `response`"
+            return Missing(use, f"`{use.name}` is not on the grid `{grid.name}`: {reason}")
+        return self._on_grid(use, grid, len(grid.statements))
+
+    def _is_predicted(self, name: str, grid: Grid) -> bool:
+        """A supplied outcome without a statement would be the data's, whatever the grid."""
+        names = self._names
+        read = name in self._predictors or name in names.program.parameters or grid.sets(name)
+        return read or not names.is_only_supplied(name)
 
     def _plain(self, use: Name) -> Node:
         if use.name in self._given:
@@ -100,23 +61,30 @@ class Binder:
             reason = "only the Stan program defines it, so it has no true value"
             return Missing(use, f"`{use.name}` is not on the prior side: {reason}")
         if statement.drawn and self._side == "posterior":
-            kind = "a parameter" if statement.place.field == "prior" else "a latent draw"
+            kind = "a parameter" if use.name in self._names.of_prior() else "a latent draw"
             reason = f"it is {kind} that the Stan program neither outputs nor is given"
             return Missing(use, f"`{use.name}` is not on the posterior side: {reason}")
-        return self._plain_rule(statement)
+        return self.rule(statement)
+
+    def _elsewhere(self, use: Name, statement: Statement) -> Node:
+        """Off the statement's own grid. The model reads a table's column as it is in the file."""
+        if use.grid and self._names.model.get(statement.name) is statement:
+            grid = self._names.grids[use.grid]
+            return self._factor(grid, [column.name for column in grid.columns].index(use.name))
+        return self.bind(use)
 
     def _make_plain_rule(self, statement: Statement) -> Rule:
-        inputs = {use: self.bind(use) for use in names_in(statement.expression)}
+        inputs = {use: self._elsewhere(use, statement) for use in names_in(statement.expression)}
         return Rule(statement, inputs, ("model", statement.name))
 
     def _on_grid(self, use: Name, grid: Grid, above: int) -> Node:
         """The name on the grid, given its first `above` statements."""
-        for position in reversed(range(above)):
-            if grid.statements[position].name == use.name:
-                return self._set_rule(grid, position)
+        own = [statement.name for statement in grid.statements[:above]]
+        if use.name in own:
+            return self._own_node(grid, above - 1 - own[::-1].index(use.name))
         statement = self._names.statements.get(use.name)
-        if use.name == ROWS and (grid.rows or not statement):
-            return Rows(grid)
+        if use.name == ROWS and (grid.has_own_rows or not statement):
+            return self._rows(grid)
         if statement and self._changes(use.name, grid, above):
             return self._grid_rule(statement, grid, above)
         if not statement and use.name not in self._names.program.parameters:
@@ -124,56 +92,68 @@ class Binder:
             return Missing(use, f"`{use.name}` is not on the grid `{grid.name}`: {reason}")
         return self._plain(use)
 
-    def _make_set_rule(self, grid: Grid, position: int) -> Rule:
+    def _make_rows(self, grid: Grid) -> Rows:
+        first = len(grid.columns)
+        return Rows(grid, tuple(self._factor(grid, first + i) for i in range(len(grid.crossed))))
+
+    def _make_factor(self, grid: Grid, position: int) -> Rule:
+        """A column or a crossed vector, before it is repeated. It reads those above it likewise."""
         statement = grid.statements[position]
-        repeat = sum(other.name == statement.name for other in grid.statements[:position])
-        inputs = self._inputs(statement, lambda use: self._on_grid(use, grid, position))
-        stream = self._side, grid.name, statement.name, f"set {repeat}"
-        return Rule(statement, inputs, stream, grid)
-
-    def _make_grid_rule(self, statement: Statement, grid: Grid, above: int) -> Rule:
-        inputs = self._inputs(statement, lambda use: self._on_grid(use, grid, above))
-        return Rule(statement, inputs, (self._side, grid.name, statement.name), grid)
-
-    def _inputs(self, statement: Statement, on_grid: Callable[[Name], Node]) -> dict[Name, Node]:
-        learnt = self._learnt(statement)
-        return {
-            use: self.bind(use) if use.grid or use in learnt else on_grid(use)
+        above = {other.name: i for i, other in enumerate(grid.statements[:position])}
+        inputs = {
+            use: self._factor(grid, above[use.name])
+            if not use.grid and use.name in above
+            else self.bind(use)
             for use in names_in(statement.expression)
         }
+        stream = self._side, grid.name, statement.name, "cross"
+        return Rule(statement, inputs, stream, side_draws=True)
+
+    def _make_own_node(self, grid: Grid, position: int) -> Node:
+        statement = grid.statements[position]
+        if statement not in grid.settings:
+            axis = max(0, position + 1 - len(grid.columns))
+            return Spread(self._factor(grid, position), self._rows(grid), axis)
+        earlier = grid.settings[: grid.settings.index(statement)]
+        repeat = sum(other.name == statement.name for other in earlier)
+        return self._rule_on_grid(statement, grid, position, f"set {repeat}")
+
+    def _make_grid_rule(self, statement: Statement, grid: Grid, above: int) -> Rule:
+        return self._rule_on_grid(statement, grid, above)
+
+    def _rule_on_grid(self, statement: Statement, grid: Grid, above: int, *stream: str) -> Rule:
+        covariates = self._covariates
+        inputs, kept = {}, {}
+        for use in names_in(statement.expression):
+            if use.grid or use in covariates.frozen(statement):
+                inputs[use] = self._elsewhere(use, statement)
+                continue
+            inputs[use] = self._on_grid(use, grid, above)
+            if covariates.has(use.name) and not is_on_grid(inputs[use]):
+                kept[use.name] = covariates.columns_behind(use.name)
+        return Rule(
+            statement,
+            inputs,
+            (self._side, grid.name, statement.name, *stream),
+            self._rows(grid),
+            fitted={u: self._elsewhere(u, statement) for u in covariates.learnt_from(statement)},
+            kept=kept,
+            is_covariate=covariates.has(statement.name),
+            side_draws=True,
+        )
 
     def _find_change(self, name: str, grid: Grid, above: int) -> bool:
         """Whether the grid gives the name another value than it has in the fitted data."""
-        if any(s.name == name for s in grid.statements[:above]) or (name == ROWS and grid.rows):
+        if any(s.name == name for s in grid.statements[:above]):
+            return True
+        if name == ROWS and grid.has_own_rows:
             return True
         statement = self._names.statements.get(name)
         if statement is None:
             return name != ROWS and name not in self._names.program.parameters
         if statement.place.field == "response":
             return True
-        uses = set(names_in(statement.expression)) - self._learnt(statement)
+        uses = set(names_in(statement.expression)) - self._covariates.frozen(statement)
         return not statement.drawn and any(
             self._changes(use.name, grid, above) for use in uses if not use.grid
         )
-
-    def _find_learnt(self, statement: Statement) -> set[Name]:
-        """The names inside summaries of covariates, which keep their fitted values on a grid."""
-        if self._names.model.get(statement.name) is not statement:
-            return set()
-        return {
-            use
-            for node in walk(statement.expression)
-            if is_summary(node) and all(self._is_covariate(u.name) for u in names_in(node))
-            for use in names_in(node)
-        }
-
-    def _find_covariate(self, name: str) -> bool:
-        statement = self._names.model[name]
-        if statement.drawn:
-            return statement.place.field == "data"
-        return all(self._is_covariate(use.name) for use in names_in(statement.expression))
-
-
-def is_summary(node: Expression) -> bool:
-    function = FUNCTIONS.get(node.name) if isinstance(node, Call) else None
-    return function is not None and function.group == "Summaries"

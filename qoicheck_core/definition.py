@@ -1,7 +1,8 @@
 """The fields of a check definition: the public format."""
 
+import json
 import re
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, ConfigDict, Field, model_validator
 from pydantic_core import PydanticCustomError
@@ -10,6 +11,7 @@ from qoicheck_core import limits
 from qoicheck_core.errors import Frozen, suggestion
 
 EngineName = Literal["stanli", "cmdstan"]
+Approximation = Literal["laplace", "pathfinder", "advi"]
 
 
 def _exponent_as_number(value: object) -> object:
@@ -31,6 +33,18 @@ Names = Annotated[
         json_schema_input_type=str | list[str],
     ),
 ]
+# Data are kept as text, and read in the fit process.
+Data = Annotated[
+    str,
+    BeforeValidator(
+        lambda value: json.dumps(value) if isinstance(value, list | dict) else value,
+        json_schema_input_type=str | list[Any] | dict[str, Any],
+    ),
+]
+
+
+def _at(key: str, message: str) -> PydanticCustomError:
+    return PydanticCustomError("at_field", "{message}", {"message": message, "key": key})
 
 
 class _Section(Frozen):
@@ -50,16 +64,16 @@ class _Section(Frozen):
                 advice = advice or f" The fields here are {', '.join(cls.model_fields)}."
                 if given[key] is None and not str(key).isidentifier():
                     advice = " Inside `{}`, YAML splits at a comma. Put the statement in quotes."
-                raise PydanticCustomError(
-                    "unknown_field", "Unknown field.{advice}", {"advice": advice, "key": key}
-                )
+                raise _at(key, f"Unknown field.{advice}")
         return {key: value for key, value in given.items() if value is not None}
 
 
 class Grid(_Section):
     """A reference population: the same model with some names replaced."""
 
-    rows: Count | None = Field(default=None, ge=1, le=limits.ARRAY_ELEMENTS)
+    rows: Count | None = Field(default=None, ge=1, le=limits.GRID_ROWS)
+    table: Data | None = Field(default=None, description="Rows, as CSV")
+    cross: str = Field(default="", description="Vectors, whose combinations are the rows")
     set: str = Field(default="", description="Statements, in order, that replace or add names")
 
 
@@ -74,7 +88,7 @@ class Sampler(_Section):
     """How each replicate is fitted."""
 
     engine: Annotated[Literal["auto", "stanli", "cmdstan"], _AnyCase] = "auto"
-    method: Annotated[Literal["nuts"], _AnyCase] = "nuts"
+    method: Annotated[Literal["nuts", Approximation], _AnyCase] = "nuts"
     tune: bool = Field(
         default=True, description="Run a fit that diverges again, with a smaller step"
     )
@@ -88,25 +102,76 @@ class Sampler(_Section):
     metric: Annotated[Literal["diag_e", "dense_e", "unit_e"], _AnyCase] = "diag_e"
     timeout: float = Field(default=600, gt=0, le=86_400, description="Seconds for one replicate")
 
+    @model_validator(mode="after")
+    def _engine_has_the_method(self) -> Self:
+        if self.method != "nuts" and self.engine == "stanli":
+            raise _at("engine", f"`method: {self.method}` needs `engine: cmdstan`.")
+        return self
+
 
 class Definition(_Section):
     """One check. It is data: no part of it is run as Python."""
 
     name: str = Field(default="Unnamed check", max_length=200, pattern=r"^[^\x00-\x1f\x7f-\x9f]*$")
-    kind: Annotated[Literal["calibration"], _AnyCase] = "calibration"
-    model: str = Field(description="The Stan program")
-    prior: str = Field(description="Statements that draw the parameters")
+    kind: Annotated[Literal["calibration", "external"], _AnyCase] = "calibration"
+    model: str = Field(default="", description="The Stan program")
+    includes: dict[str, str] = Field(default_factory=dict, description="Texts for `#include`")
+    prior: str = Field(default="", description="Statements that draw the parameters")
+    simulator: str = Field(default="", description="A Stan program that draws everything")
+    datasets: Data | None = Field(default=None, description="Simulated elsewhere, as JSON")
+    observed: Data | None = Field(default=None, description="Covariates, as CSV or Stan's JSON")
     data: str = Field(default="", description="Statements for what is known when fitting")
     response: str = Field(default="", description="Statements that draw the outcome")
     log_lik: str | None = Field(default=None, description="The log-likelihood of each observation")
+    discard_if: str | None = Field(default=None, description="When to draw a data set again")
     grids: dict[str, Grid] = Field(default_factory=dict)
     quantities: dict[str, str] = Field(default_factory=dict)
     compare: tuple[Pairing, ...] = Field(default=(), description="Claims, which decide the verdict")
     explore: tuple[Pairing, ...] = Field(
         default=(), description="Questions, which are only reported"
     )
-    replicates: Count = Field(default=100, ge=1, le=limits.REPLICATES)
+    values: Data | None = Field(default=None, description="Draws or ranks from other software")
+    replicates: Count | None = Field(
+        default=None, ge=1, le=limits.REPLICATES, description="100, or all that are uploaded"
+    )
     seed: int = Field(default=1, ge=0, lt=2**63)
     alpha: float = Field(default=0.05, ge=1e-6, le=0.5)
     max_rank: int = Field(default=99, ge=1, le=limits.MAX_RANK)
     sampler: Sampler = Sampler()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _replicates_unless_uploaded(cls, given: Any) -> Any:
+        deciding = ("replicates", "datasets", "values")
+        if isinstance(given, dict) and all(given.get(key) is None for key in deciding):
+            return given | {"replicates": 100}
+        return given
+
+    @model_validator(mode="after")
+    def _has_what_its_kind_needs(self) -> Self:
+        if self.kind == "external":
+            if self.values is None:
+                raise _at("values", "This field is required.")
+            for name in ("quantities", "grids", "discard_if"):
+                if getattr(self, name):
+                    raise _at(name, "An external check ranks its `values` as they are given.")
+            return self
+        if self.values is not None:
+            raise _at("values", "Only a check with `kind: external` reads it.")
+        if not self.model:
+            raise _at("model", "This field is required.")
+        given = [name for name in ("prior", "simulator", "datasets") if getattr(self, name)]
+        if not given:
+            raise _at("prior", "This field is required, or else `simulator` or `datasets`.")
+        if len(given) > 1:
+            raise _at(given[1], f"It takes the place of `{given[0]}`. Give only one of the two.")
+        return self
+
+    @model_validator(mode="after")
+    def _code_is_within_its_limit(self) -> Self:
+        tables = {"observed": True, "datasets": True, "values": True}
+        code = self.model_dump_json(exclude={**tables, "grids": {"__all__": {"table"}}})
+        if len(code) > limits.CODE_CHARACTERS:
+            most = f"{limits.CODE_CHARACTERS:,} characters"
+            raise ValueError(f"The programs and statements exceed {most}")
+        return self

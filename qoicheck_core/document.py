@@ -111,6 +111,8 @@ class Document:
 
     def _inline(self, value: Any, path: str, depth: int) -> Any:
         """Replaces each `{file: NAME}` with that file's text."""
+        if isinstance(value, list) and depth == 1:
+            return [self._inline(item, join_path(path, i), 2) for i, item in enumerate(value)]
         if not isinstance(value, dict) or depth > limits.DOCUMENT_DEPTH:
             return value
         name = value.get("file")
@@ -142,7 +144,7 @@ def _validate(fields: dict[str, Any]) -> Definition:
 
 def _problem(error: ErrorDetails) -> Problem:
     keys = error["loc"]
-    if error["type"] == "unknown_field":
+    if error["type"] == "at_field":
         keys += (error["ctx"]["key"],)
     message = _PLAINER.get(error["type"], error["msg"])
     if error["type"] == "string_type" and isinstance(error["input"], dict):

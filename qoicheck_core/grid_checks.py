@@ -2,24 +2,31 @@
 
 from collections.abc import Iterable
 
-from qoicheck_core.binding import Binder, Node, Rule, is_on_grid, is_summary, reachable
+from qoicheck_core.binding import Binder
+from qoicheck_core.covariates import is_summary, row_counts
 from qoicheck_core.errors import suggestion
+from qoicheck_core.graph import Node, Rule, Spread, is_on_grid, reachable
+from qoicheck_core.grids import Grid
 from qoicheck_core.language.syntax import Name, names_in, walk
-from qoicheck_core.namespace import Grid, Namespace
+from qoicheck_core.namespace import ROWS, Namespace
 
 
 def check_grids(names: Namespace, binder: Binder, compared: Iterable[Node]) -> None:
     uses = [use for s in names.statements.values() for use in names_in(s.expression) if use.grid]
     uses += [Name(s.place, s.name, grid) for grid in names.grids for s in names.block("response")]
-    nodes = reachable([*map(binder.bind, uses), *compared])
+    nodes = list(reachable([*map(binder.bind, uses), *compared]))
     rules = [node for node in nodes if isinstance(node, Rule)]
-    _refuse_unread_settings(names, rules)
+    _refuse_unread_settings(names, nodes)
     _refuse_stale_row_counts(names, rules)
 
 
-def _refuse_unread_settings(names: Namespace, rules: list[Rule]) -> None:
-    read = {rule.statement for rule in rules}
-    for statement in (s for grid in names.grids.values() for s in grid.statements):
+def _refuse_unread_settings(names: Namespace, nodes: list[Node]) -> None:
+    """A table may have columns to spare. That `cross` multiplies the rows is not a reading."""
+    rules = [node for node in nodes if isinstance(node, Rule)]
+    read = {rule.statement for rule in rules if rule.rows}
+    read |= {node.source.statement for node in nodes if isinstance(node, Spread)}
+    read |= {n.statement for rule in rules for n in rule.inputs.values() if isinstance(n, Rule)}
+    for statement in (s for grid in names.grids.values() for s in (*grid.crossed, *grid.settings)):
         if statement not in read:
             advice = " A drawn name keeps its value unless the grid sets it too."
             if statement.name not in names.model:
@@ -32,14 +39,13 @@ def _refuse_unread_settings(names: Namespace, rules: list[Rule]) -> None:
 
 def _refuse_stale_row_counts(names: Namespace, rules: list[Rule]) -> None:
     """`rows` does not change `N`, so `sum(mu) / N` on a grid would divide by the data's rows."""
-    outcomes = (names.program.data.get(s.name) for s in names.block("response"))
-    counts = {declared.sizes[0] for declared in outcomes if declared and declared.sizes}
+    counts = row_counts(names) - {ROWS}
     for rule in rules:
         for use, source in rule.inputs.items():
             if use.name not in counts or is_on_grid(source):
                 continue
             grid = names.grids[use.grid] if use.grid else _summarised_grid(rule)
-            if grid and grid.rows:
+            if grid and grid.has_own_rows:
                 raise use.place.error(
                     f"On the grid `{grid.name}`, `{use.name}` still counts the data's rows. Add "
                     f"`{use.name} = rows` to its `set`, or `{use.name} = {use.name}` to keep that."
@@ -50,4 +56,4 @@ def _summarised_grid(rule: Rule) -> Grid | None:
     """The rule's grid, if it has a summary of something that the grid changes."""
     summaries = filter(is_summary, walk(rule.statement.expression))
     sources = [rule.inputs[use] for summary in summaries for use in names_in(summary)]
-    return rule.grid if any(map(is_on_grid, sources)) else None
+    return rule.rows.grid if rule.rows and any(map(is_on_grid, sources)) else None

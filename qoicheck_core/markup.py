@@ -96,6 +96,7 @@ class _Builder:
         self.positions: dict[str, Position] = {}
         self.anchors: dict[str, tuple[Any, int]] = {}
         self.size = 0
+        self.aliased = 0
 
     def document(self) -> Markup:
         values = []
@@ -114,6 +115,10 @@ class _Builder:
             if event.anchor not in self.anchors:
                 raise _error(f"No anchor `&{event.anchor}` stands above.", path, _line(event))
             value, size = self.anchors[event.anchor]
+            self.aliased += size
+            if self.aliased > limits.ALIASED_VALUES:
+                message = f"Aliases stand for more than {limits.ALIASED_VALUES:,} values."
+                raise _error(message, line=_line(event))
             self.count(size, event)
             return value
         if event.tag:

@@ -1,16 +1,17 @@
-"""The names that a definition defines, parsed and checked before anything is evaluated."""
+"""The names that a definition defines, from its statements and its files."""
 
 import re
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
-from graphlib import CycleError, TopologicalSorter
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 
 from qoicheck_core import limits
 from qoicheck_core.definition import Definition
-from qoicheck_core.errors import Place, suggestion
+from qoicheck_core.errors import Place
+from qoicheck_core.grids import Grid
+from qoicheck_core.inputs.columns import Columns
 from qoicheck_core.language.parser import parse_expression, parse_statements
 from qoicheck_core.language.signatures import check_statement
-from qoicheck_core.language.syntax import Name, Statement, names_in
+from qoicheck_core.language.syntax import Expression, Name, Number, Statement, names_in
 from qoicheck_core.language.tokens import IDENTIFIER
 from qoicheck_core.stan.program import Program
 
@@ -18,38 +19,51 @@ ROWS = "rows"
 BLOCKS = ("prior", "data", "response")
 
 
-@dataclass(frozen=True, eq=False)
-class Grid:
-    name: str
-    rows: int | None
-    statements: tuple[Statement, ...]
+@dataclass(frozen=True)
+class Supply:
+    """The names that a simulator or uploaded data sets give, and those that they take."""
 
-    def sets(self, name: str) -> bool:
-        return any(statement.name == name for statement in self.statements)
+    gives: dict[str, Place]
+    known: tuple[str, ...] = ()  # Given as data, though Stan may not declare them.
+    takes: tuple[str, ...] = ()
 
 
 class Namespace:
-    """`model` holds the statements of the three blocks, and `statements` the quantities too."""
+    """`model` holds the three blocks and the data's columns, and `statements` the quantities too.
 
-    def __init__(self, definition: Definition, program: Program) -> None:
+    A supplied name takes its supplied value. Its statement, if it has one, serves the grids.
+    """
+
+    def __init__(self, definition: Definition, program: Program, supply: Supply) -> None:
         self.program = program
+        self.supply = supply
         self.outputs = dict(program.outputs)
+        self._grid_names = set(definition.grids)
         self.statements: dict[str, Statement] = {}
-        for block in BLOCKS:
-            for statement in parse_statements(getattr(definition, block), block):
-                self.add(statement)
+        blocks = {b: parse_statements(getattr(definition, b), b, self._grid_names) for b in BLOCKS}
+        self._outcomes = {statement.name for statement in blocks["response"]}
+        blocks["data"] = [s for s in blocks["data"] if s.name not in self._outcomes]
+        for statement in (s for block in blocks.values() for s in block):
+            self.add(statement)
+        for name, place in supply.gives.items():
+            self.statements.setdefault(name, Statement(place, name, Expression(place), drawn=True))
         self.model = dict(self.statements)
+
         self.quantities: list[str] = []
         for name, text in definition.quantities.items():
             place = _named(name, f"quantities.{name}")
             self.quantities.append(name)
             if text.strip() != name:  # `tau: tau` only lists a name that exists.
-                self.add(Statement(place, name, parse_expression(text, place.field)))
+                self.add(Statement(place, name, self.parse(text, place.field)))
         self.grids = {}
         for name, grid in definition.grids.items():
-            field = _named(name, f"grids.{name}").field + ".set"
-            self.grids[name] = Grid(name, grid.rows, tuple(parse_statements(grid.set, field)))
-        self._check_stan_data()
+            _named(name, f"grids.{name}")
+            self.grids[name] = Grid.parse(name, grid, self._grid_names)
+        self.observed: Columns | None = None
+        self._add_tables(definition)
+
+    def parse(self, text: str, field: str) -> Expression:
+        return parse_expression(text, field, self._grid_names)
 
     def add(self, statement: Statement) -> None:
         check_statement(statement)
@@ -63,104 +77,72 @@ class Namespace:
     def block(self, block: str) -> list[Statement]:
         return [s for s in self.model.values() if s.place.field == block]
 
-    def check(self) -> None:
-        """Every name is known where it is used, and none depends on itself."""
-        for name, statement in self.statements.items():
-            for used in names_in(statement.expression):
-                if name not in self.model:
-                    self.check_use(used)
-                elif used.grid:
-                    raise used.place.error("A grid is read in `quantities`, not in the model.")
-                else:
-                    self._require(used, self.model)
-        earlier: dict[str, Grid] = {}
-        for grid in self.grids.values():
-            self._check_grid(grid, earlier)
-            earlier[grid.name] = grid
-        self._check_cycles()
+    def known_when_fitting(self) -> list[str]:
+        """What is sent to Stan, the drawn names of `data`, and those supplied as data."""
+        drawn = [statement.name for statement in self.block("data") if statement.drawn]
+        return list(dict.fromkeys([*self.program.data, *drawn, *self.supply.known]))
 
-    def check_use(self, used: Name) -> None:
-        """A name in a quantity or a comparison, which may be on a grid or be Stan's output."""
-        if used.grid:
-            self._require_on_grid(used, self.grids, self.statements)
-        elif used.name not in self.statements and used.name not in self.outputs:
-            self._require(used, {**self.statements, **self.outputs})
+    def of_prior(self) -> list[str]:
+        """The names of `prior`, or the true values that are supplied in its place."""
+        known = self.known_when_fitting()
+        supplied = [n for n in self.supply.gives if self.is_only_supplied(n) and n not in known]
+        return [statement.name for statement in self.block("prior")] + supplied
 
-    def _check_stan_data(self) -> None:
-        for name, declared in self.program.data.items():
-            if not declared.numeric:
-                raise declared.place.error(f"Data of type `{declared.type}` cannot be given.")
-            if name not in self.model:
-                raise declared.place.error(
-                    f"The program declares the data `{name}`, but no statement of `data`, "
-                    f"`response` or `prior` gives it.{suggestion(name, self.model)}"
-                )
+    def is_only_supplied(self, name: str) -> bool:
+        return name in self.supply.gives and self.model[name].place.field not in BLOCKS
 
-    def _check_grid(self, grid: Grid, earlier: Mapping[str, Grid]) -> None:
-        if len(grid.statements) > limits.NESTING:
-            message = f"A grid has at most {limits.NESTING} statements."
-            raise grid.statements[-1].place.error(message)
-        known: dict[str, object] = {ROWS: None, **self.program.parameters, **self.model}
-        for statement in grid.statements:
-            check_statement(statement)
-            if statement.name == ROWS:
-                raise statement.place.error("Give the number of rows as the grid's field `rows:`.")
-            for used in names_in(statement.expression):
-                if used.grid:
-                    self._require_on_grid(used, earlier, self.model)
-                else:
-                    self._require(used, known)
-            known[statement.name] = statement
+    def needed_by(self, names: Iterable[str]) -> set[str]:
+        """These, and the names of the model that their statements read, however indirectly."""
+        found, pending = set(), list(names)
+        while pending:
+            if (name := pending.pop()) not in found and name in self.model:
+                found.add(name)
+                pending += [u.name for u in names_in(self.model[name].expression) if not u.grid]
+        return found
 
-    def _require(self, used: Name, known: Mapping[str, object]) -> None:
-        name = used.name
-        if name in known:
-            return
-        if name in self.statements:
-            message = f"`{name}` is a quantity. To use it here, define it in `data` or `prior`."
-        elif name in self.outputs:
-            message = f"Only the Stan program defines `{name}`. Give it a statement in `prior`."
-        elif name in self.grids:
-            message = f"`{name}` is a grid. Read a name on it, such as `{name}.y`."
-        elif name in ("pi", "e"):
-            message = f"Unknown name `{name}`. The constant is `{name}()`."
-        else:
-            grids = [grid.name for grid in self.grids.values() if grid.sets(name) or name == ROWS]
-            advice = f" On a grid it is `{grids[0]}.{name}`." if grids else suggestion(name, known)
-            message = f"Unknown name `{name}`.{advice}"
-        raise used.place.error(message)
+    def _add_tables(self, definition: Definition) -> None:
+        uses = self._uses(definition)
+        plain = {use.name for use in uses if not use.grid} | {
+            *self.program.data,
+            *self.supply.takes,
+        }
+        on_grids = {use.name for use in uses if use.grid}
+        undefined = (plain | on_grids) - {*self.statements, *self.outputs}
+        if definition.observed is not None:
+            wanted = plain | on_grids
+            self.observed = Columns(definition.observed, "observed", wanted, undefined)
+            self._add_observed(self.observed)
+        covariates = {*self.known_when_fitting(), *(s.name for s in self.block("observed"))}
+        # A column `n` of counts is not meant for the size `N`, in whichever case it is written.
+        sizes = {name for name, declared in self.program.data.items() if not declared.sizes}
+        for name, grid in self.grids.items():
+            if (text := definition.grids[name].table) is not None:
+                wanted = plain | on_grids | set(self.model)
+                open_names = undefined | (covariates - sizes - self._outcomes)
+                table = Columns(text, f"grids.{name}.table", wanted, open_names)
+                for outcome in self._outcomes:  # They are simulated on a grid, as in the data.
+                    table.statements.pop(outcome, None)
+                self.grids[name] = replace(grid, table=table)
 
-    def _require_on_grid(
-        self, used: Name, grids: Mapping[str, Grid], known: Mapping[str, object]
-    ) -> None:
-        assert used.grid
-        if used.grid not in grids:
-            if used.grid in self.grids:
-                raise used.place.error("A grid can read only the grids above it.")
-            advice = suggestion(used.grid, grids)
-            raise used.place.error(f"Unknown grid `{used.grid}`.{advice}")
-        if used.name != ROWS and not grids[used.grid].sets(used.name):
-            self._require(used, known)
+    def _add_observed(self, observed: Columns) -> None:
+        columns = dict(observed.statements)
+        if observed.rows is not None and ROWS not in columns and ROWS not in self.statements:
+            columns[ROWS] = Statement(observed.place, ROWS, Number(observed.place, observed.rows))
+        for name, column in columns.items():
+            if name in self._outcomes:
+                continue
+            if (other := self.statements.get(name)) and name not in self.supply.gives:
+                raise other.place.error(f"`{name}` is a column of `observed` too. Rename one.")
+            self.model[name] = self.statements[name] = column
 
-    def _check_cycles(self) -> None:
-        def reads(statement: Statement) -> Iterable[str]:
-            for used in names_in(statement.expression):
-                replaced = used.grid and self.grids[used.grid].sets(used.name)
-                if used.name in self.statements and not replaced:
-                    yield used.name
-
-        graph = {name: list(reads(statement)) for name, statement in self.statements.items()}
-        depth: dict[str, int] = {}
-        try:
-            for name in TopologicalSorter(graph).static_order():
-                depth[name] = 1 + max((depth[other] for other in graph[name]), default=0)
-                if depth[name] > limits.NESTING:
-                    message = f"More than {limits.NESTING} statements depend on each other in turn."
-                    raise self.statements[name].place.error(message)
-        except CycleError as error:
-            cycle = error.args[1][::-1]
-            message = f"`{cycle[0]}` depends on itself: {' needs '.join(cycle)}."
-            raise self.statements[cycle[0]].place.error(message) from None
+    def _uses(self, definition: Definition) -> list[Name]:
+        statements = [*self.statements.values()]
+        statements += [s for grid in self.grids.values() for s in grid.statements]
+        expressions = [statement.expression for statement in statements]
+        texts = {f"quantities.{name}": name for name in self.quantities}
+        texts |= {f: text for f in ("log_lik", "discard_if") if (text := getattr(definition, f))}
+        expressions += [self.parse(text, field) for field, text in texts.items()]
+        return [use for expression in expressions for use in names_in(expression)]
 
 
 def _named(name: str, field: str) -> Place:

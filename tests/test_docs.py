@@ -27,7 +27,7 @@ def test_the_reference_has_each_function_and_distribution(name):
 
 
 def test_the_reference_has_each_field():
-    text = (DOCS / "definition.md").read_text()
+    text = (DOCS / "definition.md").read_text() + (DOCS / "grids.md").read_text()
     fields = [*Definition.model_fields, *Sampler.model_fields, *Grid.model_fields]
     assert [field for field in fields if f"| `{field}` |" not in text] == []
 
@@ -36,6 +36,11 @@ def test_the_first_definition_passes_its_formula_and_fails_the_naive_one(tmp_pat
     (path := tmp_path / "check.yaml").write_text(block("definition.md", "yaml"))
     run = Run(Document.from_path(path, {"alpha": ALPHA}).definition)
     assert (run.result.verdict, run.verdicts["simulated vs naive"]) == ("pass", "fail")
+
+
+def test_the_external_example_runs(tmp_path):
+    (path := tmp_path / "check.yaml").write_text(block("sources.md", "yaml"))
+    assert Run(Document.from_path(path).definition).verdicts == {"sigma": "pass"}
 
 
 def test_the_curl_example_runs(tmp_path):

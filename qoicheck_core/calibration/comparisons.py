@@ -1,20 +1,24 @@
-"""Each comparison's p-value, verdict, bias and spread."""
+"""Each comparison's p-value, verdict and diagnosis."""
 
 from collections.abc import Sequence
 from typing import get_args
 
 import numpy as np
 
+from qoicheck_core.calibration.gaps import Gap
 from qoicheck_core.calibration.records import Comparison, Family, Verdict
 from qoicheck_core.calibration.series import Series
+from qoicheck_core.calibration.summaries import summarise
 from qoicheck_core.statistics.multiplicity import holm
-from qoicheck_core.statistics.uniformity import p_value
+from qoicheck_core.statistics.uniformity import detectable_gap, p_value
 
 FEWEST_RANKS = 10
 
 
-def compare(all_series: Sequence[Series], max_rank: int, alpha: float) -> list[Comparison]:
-    """In the order of the series."""
+def compare(
+    all_series: Sequence[Series], max_rank: int, alpha: float, suspect: str = ""
+) -> list[Comparison]:
+    """In the order of the series. `suspect` says how the sampler may have caused a failure."""
     notes = [_why_undetermined(series) for series in all_series]
     tested = np.array(
         [not note and not s.all_tied.all() for s, note in zip(all_series, notes, strict=True)], bool
@@ -33,24 +37,20 @@ def compare(all_series: Sequence[Series], max_rank: int, alpha: float) -> list[C
 
     comparisons = []
     for i, series in enumerate(all_series):
-        verdict: Verdict = "undetermined" if notes[i] else "constant"
-        if tested[i]:
-            verdict = "fail" if adjusted[i] < alpha else "suspect" if p[i] < alpha else "pass"
-        bias, spread = _bias_and_spread(series, max_rank)
-        comparisons.append(
-            Comparison(
-                **series.pair.model_dump(),
-                element=series.element,
-                claim=series.pair.family != "explore",
-                verdict=verdict,
-                p_value=p[i],
-                p_adjusted=adjusted[i],
-                bias=bias,
-                spread=spread,
-                replicates=len(series.usable_ranks),
-                note=notes[i],
-            )
+        untested = Comparison(
+            **dict(series.pair),
+            element=series.element,
+            claim=series.pair.family != "explore",
+            verdict="undetermined" if notes[i] else "constant",
+            replicates=len(series.usable_ranks),
+            summary=notes[i] or "Both sides are always the same number.",
         )
+        with np.errstate(all="ignore"):
+            gap = Gap(series, max_rank)
+            fields = _measures(gap) if untested.replicates > 1 else {}
+            if tested[i]:
+                fields |= _judgement(gap, p[i], adjusted[i], alpha, suspect)
+        comparisons.append(Comparison.model_validate(dict(untested) | fields))
     return comparisons
 
 
@@ -68,10 +68,25 @@ def _why_undetermined(series: Series) -> str | None:
     return None
 
 
-def _bias_and_spread(series: Series, max_rank: int) -> tuple[float, float]:
-    with np.errstate(all="ignore"):
-        difference = series.posterior_mean - series.prior_value
-        if len(difference) < 2 or series.all_tied.all():
-            return difference.mean(), np.nan
-        expected = series.posterior_variance.mean() * (1 + 1 / max_rank)
-        return difference.mean(), difference.std(ddof=1) / np.sqrt(expected)
+def _measures(gap: Gap) -> dict[str, object]:
+    if gap.series.all_tied.all():
+        return {"bias": gap.bias}
+    names = "bias", "bias_interval", "spread", "contraction", "ecdf_gap", "coverage_90"
+    return {name: getattr(gap, name) for name in (*names, "noise_share")}
+
+
+def _judgement(
+    gap: Gap, p: float, adjusted: float, alpha: float, suspect: str
+) -> dict[str, object]:
+    verdict: Verdict = "fail" if adjusted < alpha else "suspect" if p < alpha else "pass"
+    if verdict == "fail" and gap.is_noise:
+        verdict = "noisy"
+    detectable = detectable_gap(len(gap.series.rank), gap.max_rank, alpha)
+    return {
+        "verdict": verdict,
+        "p_value": p,
+        "p_adjusted": adjusted,
+        "detectable_gap": detectable,
+        "diagnosis": gap.diagnosis if verdict in ("fail", "suspect") else None,
+        "summary": summarise(gap, verdict, detectable, suspect),
+    }

@@ -18,6 +18,7 @@ from qoicheck_core.calibration.records import (
 from qoicheck_core.calibration.series import Series
 from qoicheck_core.definition import Definition
 from qoicheck_core.errors import Problem
+from qoicheck_core.statistics.uniformity import detectable_gap
 
 MOST_UNRANKED = 0.05
 MANY_FITS = 0.1
@@ -30,10 +31,15 @@ def conclude(
     replicates: Sequence[Replicate],
     series: Sequence[Series],
 ) -> Result:
-    comparisons = compare(series, definition.max_rank, definition.alpha)
     fits = _summarise(replicates)
+    suspect = "many fits diverged, so the sampler may be the cause" * _many_diverged(fits)
+    if (method := definition.sampler.method) != "nuts" and outline.engine:
+        suspect = f"if `method: nuts` passes, the cause is the approximation by {method}"
+    comparisons = compare(series, outline.max_rank, outline.alpha, suspect)
     verdict, reason = _verdict(replicates, comparisons, fits)
-    warnings = _warnings(replicates, fits)
+    if verdict == "fail" and suspect:
+        reason += f" {suspect[0].upper()}{suspect[1:]}."
+    warnings = [*outline.warnings, *_warnings(replicates, fits)]
     if verdict == "fail" and outline.from_stan:
         warnings.append(
             f"On the posterior side, Stan's output is used for {', '.join(outline.from_stan)}, "
@@ -41,7 +47,7 @@ def conclude(
         )
     if verdict == "pass" and any(entry.name == LOG_LIKELIHOOD for entry in outline.unchecked):
         reason += " Without `log_lik`, a program that ignores its data would pass too."
-    versions = {r.diagnostics.engine_version for r in replicates if r.diagnostics}
+    versions = {r.engine_version for r in replicates if r.engine_version}
     return Result(
         verdict=verdict,
         reason=reason,
@@ -49,12 +55,15 @@ def conclude(
         comparisons=tuple(comparisons),
         unchecked=outline.unchecked,
         fits=fits,
+        detectable_gap=detectable_gap(fits.ranked, outline.max_rank, outline.alpha)
+        if fits.ranked
+        else None,
         engine=outline.engine,
         engine_version=", ".join(sorted(versions)) or None,
-        sampler=definition.sampler,
+        sampler=definition.sampler if outline.engine else None,
         seed=definition.seed,
         alpha=definition.alpha,
-        max_rank=definition.max_rank,
+        max_rank=outline.max_rank,
         qoicheck_version=version("qoicheck"),
     )
 
@@ -86,16 +95,15 @@ def _verdict(
             f"{MOST_UNRANKED:.0%}, so the rest may be a biased selection. "
             + _blame_prior(replicates)
         ).strip()
-    if not any(r.diagnostics for r in pilots):
+    if pilots and not any(r.diagnostics for r in pilots):
         return "undetermined", "No pilot fit finished, so a second mode cannot be ruled out."
     claims = sorted((c for c in comparisons if c.claim and c.verdict != "constant"), key=severity)
     if failed := [c for c in claims if c.verdict == "fail"]:
-        doubt = " Many fits diverged, so the sampler may be the cause." * _many_diverged(fits)
-        return "fail", f"{len(failed)} of {len(claims)} claims failed: {_listed(failed)}.{doubt}"
-    if unknown := [c for c in claims if c.verdict == "undetermined"]:
+        return "fail", f"{len(failed)} of {len(claims)} claims failed: {_listed(failed)}."
+    if unknown := [c for c in claims if c.verdict in ("undetermined", "noisy")]:
         return "undetermined", (
-            f"{len(unknown)} of {len(claims)} claims are undetermined: {_listed(unknown)}. "
-            f"{unknown[0].label}: {unknown[0].note}"
+            f"{len(unknown)} of {len(claims)} claims are undecided: {_listed(unknown)}. "
+            f"{unknown[0].label}: {unknown[0].summary}"
         )
     if not claims:
         return "undetermined", "No claim varies, so nothing was tested."
@@ -168,6 +176,7 @@ def _summarise(replicates: Sequence[Replicate]) -> Fits:
         unconverged=statuses["unconverged"],
         timed_out=statuses["timed_out"],
         failed=statuses["failed"],
+        discarded=sum(r.discarded for r in replicates),
         with_divergences=sum(d.divergences > 0 for d in ranked),
         with_treedepth_hits=sum(d.treedepth_hits > 0 for d in ranked),
         rhat=max((d.rhat for d in ranked if d.rhat), default=None),

@@ -25,7 +25,7 @@ _SETTLED_ESS = 100
 @dataclass(frozen=True)
 class Fit:
     sample: Sample
-    diagnostics: Diagnostics
+    diagnostics: Diagnostics | None
     converged: bool
 
 
@@ -57,7 +57,7 @@ def fit(
     while True:
         sample = engine.sample(data, nuts)
         parameters = _parameters(program, sample)
-        diagnostics = _diagnose(engine, parameters, sample, nuts)
+        diagnostics = _diagnose(parameters, sample, nuts)
         if diagnostics.chains_disagree and _settled_apart(parameters):
             return Fit(sample, diagnostics, converged=False)
         ess = min(diagnostics.ess_bulk, diagnostics.ess_tail)
@@ -95,10 +95,10 @@ def _parameters(program: Program, sample: Sample) -> Array:
     return parameters
 
 
-def _diagnose(engine: Engine, parameters: Array, sample: Sample, nuts: Nuts) -> Diagnostics:
+def _diagnose(parameters: Array, sample: Sample, nuts: Nuts) -> Diagnostics:
+    assert sample.divergent is not None and sample.treedepth is not None
     worst = convergence(parameters)
     return Diagnostics(
-        engine_version=engine.version,
         chains=nuts.chains,
         iterations=nuts.draws * nuts.thin,
         draws=sample.divergent.size,

@@ -5,7 +5,6 @@ See Modrák et al. (2023).
 
 from qoicheck_core.calibration.records import LOG_LIKELIHOOD, Unchecked
 from qoicheck_core.errors import Place
-from qoicheck_core.language.parser import parse_expression
 from qoicheck_core.language.signatures import has_density
 from qoicheck_core.language.syntax import Call, Expression, Name, Operation, Statement
 from qoicheck_core.namespace import Namespace
@@ -14,7 +13,7 @@ from qoicheck_core.namespace import Namespace
 def add_log_likelihood(names: Namespace, log_lik: str | None) -> list[Unchecked]:
     """Adds it to the namespace, or says why it cannot be had."""
     if log_lik is not None:
-        terms = [parse_expression(log_lik, "log_lik")]
+        terms = [names.parse(log_lik, "log_lik")]
     elif LOG_LIKELIHOOD in names.statements:
         return []
     else:

@@ -2,18 +2,22 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import product
 
 from qoicheck_core import limits
-from qoicheck_core.binding import Binder, Given, Missing, Node, reachable
+from qoicheck_core.binding import Binder
 from qoicheck_core.calibration.likelihood import add_log_likelihood
+from qoicheck_core.calibration.pairing import listed_pairs
 from qoicheck_core.calibration.records import LOG_LIKELIHOOD, Family, Pair, Unchecked
+from qoicheck_core.calibration.sources import Simulator, Uploads
 from qoicheck_core.definition import Definition
 from qoicheck_core.errors import Place
+from qoicheck_core.graph import Given, Missing, Node, first_missing, reachable
 from qoicheck_core.grid_checks import check_grids
-from qoicheck_core.language.parser import parse_expression
+from qoicheck_core.language.signatures import check_statement
 from qoicheck_core.language.syntax import Name, Statement, names_in
-from qoicheck_core.namespace import Namespace
+from qoicheck_core.name_checks import check_names, check_stan_data, check_use
+from qoicheck_core.namespace import Namespace, Supply
+from qoicheck_core.sides import Constants
 from qoicheck_core.stan.program import Program
 
 
@@ -30,15 +34,35 @@ class Plan:
 
     def __init__(self, definition: Definition) -> None:
         self.definition = definition
-        self.program = Program(definition.model)
+        self.program = Program(definition.model, "model", definition.includes)
         if not self.program.parameters:
             raise Place("model").error("The program has no parameters, so there is nothing to fit.")
-        self.names = Namespace(definition, self.program)
+        self.source: Simulator | Uploads | None = None
+        if definition.simulator:
+            self.source = Simulator(definition)
+        elif definition.datasets is not None:
+            self.source = Uploads(definition.datasets, self.program)
+        uploaded = len(self.source) if isinstance(self.source, Uploads) else 0
+        self.most_replicates = definition.replicates or uploaded
+        if self.most_replicates > limits.REPLICATES:
+            raise Place("datasets").error(f"There are more than {limits.REPLICATES:,} of them.")
+        self.names = Namespace(
+            definition, self.program, self.source.supply if self.source else Supply({})
+        )
+        if isinstance(self.source, Simulator):
+            check_stan_data(self.names, self.source.program)
         self.unchecked = add_log_likelihood(self.names, definition.log_lik)
-        self.names.check()
+        check_names(self.names)
         self._prior = Binder(self.names, "prior")
         self._posterior = Binder(self.names, "posterior")
         self.model = {name: self._prior.bind(self._use(name)) for name in self.names.model}
+        self.known = self.names.known_when_fitting()
+        latent = [name for name, statement in self.names.model.items() if statement.drawn]
+        self.true = [
+            n for n in dict.fromkeys(self.names.of_prior() + latent) if n not in self.known
+        ]
+        self.discard = self._discard(definition.discard_if) if definition.discard_if else None
+        self.constants: Constants = {}
 
         claims, questions = list(self._listed("compare")), list(self._listed("explore"))
         pairs: dict[tuple[str, str], BoundPair] = {}
@@ -46,8 +70,9 @@ class Plan:
             pairs.setdefault((bound.pair.prior, bound.pair.posterior), bound)
         self.pairs = list(pairs.values())
         if not self.pairs:
-            raise Place("prior").error(
-                "There is nothing to compare: `prior` defines none of the program's parameters "
+            field = "simulator" if definition.simulator else "datasets" if uploaded else "prior"
+            raise Place(field).error(
+                f"There is nothing to compare: `{field}` defines none of the program's parameters "
                 f"({', '.join(self.program.parameters)})."
             )
         sides = [side for bound in self.pairs for side in (bound.prior, bound.posterior)]
@@ -66,36 +91,44 @@ class Plan:
             pair, self._prior.bind(prior), self._posterior.bind(posterior), prior.place
         )
 
+    def _discard(self, text: str) -> Node:
+        """A rule that read a parameter would change the prior, but not the Stan program's."""
+        statement = Statement(
+            Place("discard_if"), "discard_if", self.names.parse(text, "discard_if")
+        )
+        check_statement(statement)
+        from_data = Binder(self.names, "posterior", recompute=self.names.outputs)
+        for use in names_in(statement.expression):
+            check_use(self.names, use)
+            if use.grid or first_missing(from_data.bind(use)):
+                raise use.place.error(
+                    f"`{use}` is not known when fitting. `discard_if` may read data and outcomes, "
+                    "but no parameter, latent draw or grid."
+                )
+        return self._prior.rule(statement)
+
     def _listed(self, family: Family) -> Iterator[BoundPair]:
-        total = 0
-        for number, entry in enumerate(getattr(self.definition, family), start=1):
-            field = f"{family}[{number}]"
-            total += len(entry.prior) * len(entry.posterior)
-            if total > limits.COMPARISONS:
-                raise Place(field).error(f"More than {limits.COMPARISONS:,} pairs are listed.")
-            priors = [self._named(text, f"{field}.prior") for text in entry.prior]
-            posteriors = [self._named(text, f"{field}.posterior") for text in entry.posterior]
-            for prior, posterior in product(priors, posteriors):
-                bound = self._bind(prior, posterior, family)
-                if missing := _first_missing(bound):
-                    raise missing.use.place.error(f"{missing.reason}.")
-                yield bound
+        for prior, posterior in listed_pairs(self.definition, family, self._named):
+            bound = self._bind(prior, posterior, family)
+            if missing := _first_missing(bound):
+                raise missing.use.place.error(f"{missing.reason}.")
+            yield bound
 
     def _named(self, text: str, field: str) -> Name:
-        name = parse_expression(text, field)
+        name = self.names.parse(text, field)
         if not isinstance(name, Name):
             raise Place(field).error("Expected a name. Give the expression one in `quantities`.")
         name = Name(Place(field), name.name, name.grid)
         for entry in self.unchecked:
             if entry.name == name.name:
                 raise name.place.error(f"`{name}` cannot be compared. {entry.reason}")
-        self.names.check_use(name)
+        check_use(self.names, name)
         return name
 
     def _automatic(self, listed: list[BoundPair]) -> Iterator[BoundPair]:
         """Each true value that the fit outputs, the log-likelihood, and the other quantities."""
         names, program = self.names, self.program
-        true = [s.name for s in names.block("prior") if s.name in names.outputs]
+        true = [name for name in names.of_prior() if name in names.outputs]
         for name, declared in program.parameters.items():
             if name in names.statements and declared.numeric:
                 true.append(name)
@@ -114,7 +147,7 @@ class Plan:
         parts = {u.name for s in names.statements.values() for u in names_in(s.expression)}
         likelihood = [LOG_LIKELIHOOD] if LOG_LIKELIHOOD in names.statements else []
         for name in dict.fromkeys(likelihood + [q for q in names.quantities if q not in named]):
-            names.check_use(use := self._use(name))
+            check_use(names, use := self._use(name))
             bound = self._bind(use, use, "automatic")
             bound = self._likelihood(bound) if name == LOG_LIKELIHOOD else bound
             derived = name not in names.quantities and self.definition.log_lik is None
@@ -140,5 +173,4 @@ class Plan:
 
 
 def _first_missing(bound: BoundPair) -> Missing | None:
-    nodes = reachable([bound.prior, bound.posterior])
-    return next((node for node in nodes if isinstance(node, Missing)), None)
+    return first_missing(bound.prior, bound.posterior)

@@ -4,10 +4,12 @@ from contextlib import suppress
 
 import numpy as np
 
+from qoicheck_core.calibration.discarding import Simulations
 from qoicheck_core.calibration.plan import Plan
 from qoicheck_core.calibration.records import FIRST_FITS, Outline
 from qoicheck_core.calibration.scoring import score
 from qoicheck_core.calibration.simulation import Simulation
+from qoicheck_core.calibration.sources import Simulator
 from qoicheck_core.definition import Definition, EngineName
 from qoicheck_core.errors import DefinitionError
 from qoicheck_core.language.arrays import Array, shape_of
@@ -21,42 +23,65 @@ _DRAWS = 2
 def preflight(definition: Definition) -> Outline:
     """A fault that only some data sets have is no error here. Those replicates are counted."""
     plan = Plan(definition)
-    errors = []
-    for number in range(1, min(FIRST_FITS, definition.replicates) + 1):
+    if isinstance(plan.source, Simulator):
+        plan.source.may_compile = False  # It would take most of the time that validation has.
+    simulations = Simulations(plan)
+    replicates, errors = simulations.count(), []
+    for number in range(1, min(FIRST_FITS, replicates) + 1):
         try:
-            engine = _dry_run(Simulation(plan, number))
+            engine = _engine(plan, simulations, number)
         except DefinitionError as error:
             errors.append(error)
-        else:
-            pairs = tuple(bound.pair for bound in plan.pairs)
-            unchecked, from_stan = tuple(plan.unchecked), tuple(plan.from_stan)
-            return Outline(engine=engine, pairs=pairs, unchecked=unchecked, from_stan=from_stan)
+            continue
+        return Outline(
+            engine=engine,
+            replicates=replicates,
+            max_rank=definition.max_rank,
+            alpha=definition.alpha,
+            pairs=tuple(bound.pair for bound in plan.pairs),
+            quantities=tuple(definition.quantities),
+            unchecked=tuple(plan.unchecked),
+            from_stan=tuple(plan.from_stan),
+        )
     raise errors[0]
 
 
-def _dry_run(simulation: Simulation) -> EngineName:
+def _engine(plan: Plan, simulations: Simulations, number: int) -> EngineName:
+    sampler = plan.definition.sampler
+    asked = sampler.engine if sampler.method == "nuts" else "cmdstan"
+    try:
+        simulation = simulations.of(number)
+    except Unsupported:  # Without a data set, stanli cannot be tried on the model either.
+        return "stanli" if asked == "stanli" else "cmdstan"
+    return _dry_run(simulation, asked)
+
+
+def _dry_run(simulation: Simulation, asked: str) -> EngineName:
     """Returns the engine that will fit. It uses stanli for either, since compiling is slow."""
     plan = simulation.plan
-    asked = plan.definition.sampler.engine
     data = simulation.stan_data
-    for bound in plan.pairs:
-        simulation.prior_side.value(bound.prior)
     stanli = StanliEngine(plan.program)
     with simulation.placing_rejections():
         try:
             stanli.load(data, seed=1)
         except DefinitionError as error:
             if asked == "cmdstan" or (asked == "auto" and isinstance(error, Unsupported)):
-                return "cmdstan"
+                return _prior_side_alone(simulation, "cmdstan")
             raise
+    engine: EngineName = "cmdstan" if asked == "cmdstan" else "stanli"
     sample = None
     with suppress(DefinitionError, DataRejected):  # Whether it can be sampled is for the fits.
         sample = stanli.sample(data, Nuts(1, chains=1, warmup=0, draws=_DRAWS, max_treedepth=1))
-    if sample:
-        draws = _plausible(simulation, simulation.draws(sample, _DRAWS))
-        if draws is not None:
-            score(simulation, simulation.posterior_side(draws, _DRAWS))
-    return "cmdstan" if asked == "cmdstan" else "stanli"
+    draws = _plausible(simulation, simulation.draws(sample, _DRAWS)) if sample else None
+    if draws is None:
+        return _prior_side_alone(simulation, engine)
+    score(simulation, simulation.posterior_side(draws, _DRAWS), times=1)
+    return engine
+
+
+def _prior_side_alone(simulation: Simulation, engine: EngineName) -> EngineName:
+    simulation.prior_side.simulated((bound.prior for bound in simulation.plan.pairs), times=1)
+    return engine
 
 
 def _plausible(simulation: Simulation, draws: dict[str, Array]) -> dict[str, Array] | None:

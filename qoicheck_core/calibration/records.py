@@ -19,7 +19,8 @@ FIRST_FITS = 10
 LOG_LIKELIHOOD = "log_likelihood"
 
 Family = Literal["compare", "automatic", "explore"]
-Verdict = Literal["fail", "undetermined", "suspect", "pass", "constant"]  # Worst first.
+Verdict = Literal["fail", "undetermined", "noisy", "suspect", "pass", "constant"]  # Worst first.
+Diagnosis = Literal["shifted", "too_narrow", "too_wide", "shape"]
 CheckVerdict = Literal["pass", "fail", "undetermined"]
 Finite = Annotated[
     float | None, AfterValidator(lambda x: x if x is not None and math.isfinite(x) else None)
@@ -41,19 +42,23 @@ class Outline(Frozen):
     """What a valid definition will compare, and on which engine."""
 
     valid: Literal[True] = True
-    engine: EngineName
+    engine: EngineName | None = Field(description="Null for an external check")
+    replicates: int
+    max_rank: int
+    alpha: float
     pairs: tuple[Pair, ...]
+    quantities: tuple[str, ...] = ()
     unchecked: tuple[Unchecked, ...]
     from_stan: tuple[str, ...] = Field(
         default=(),
         description="Names whose statements Stan's output replaces on the posterior side",
     )
+    warnings: tuple[str, ...] = ()
 
 
 class Diagnostics(Frozen):
-    """Of the run that was kept. R-hat and ESS are the worst over the parameters."""
+    """Of the NUTS run that was kept. R-hat and ESS are the worst over the parameters."""
 
-    engine_version: str
     chains: int
     iterations: int = Field(description="Per chain, after warm-up and any doubling")
     draws: int = Field(description="Kept over all chains. The counts below are among these")
@@ -76,7 +81,10 @@ class Replicate(Frozen):
     replicate: int
     status: Literal["ranked", "unconverged", "timed_out", "failed"]
     error: Problem | None = None
+    engine_version: str | None = None
     diagnostics: Diagnostics | None = None
+    dataset: int | None = Field(default=None, description="Its position among the `datasets`")
+    discarded: int = Field(default=0, description="Data sets that `discard_if` refused before it")
     pilot: bool = Field(
         default=False,
         description="One of the first four, or a later fit whose extra chains disagreed",
@@ -91,19 +99,35 @@ class Replicates(Frozen):
     replicates: list[Replicate]
 
 
+class NoiseShare(Frozen):
+    """The share of each side's variance that is a grid's simulation noise."""
+
+    prior: Finite
+    posterior: Finite
+
+
 class Comparison(Frozen):
     prior: str
     posterior: str
-    element: str | None = Field(description="An index such as `2,3`. Null for a single number")
+    element: str | None = Field(description="An index such as `2,3`, or a `by=` label")
     claim: bool = Field(description="Whether it counts toward the check's verdict")
     family: Family
     verdict: Verdict
-    p_value: Finite
-    p_adjusted: Finite
-    bias: Finite = Field(description="Mean of (posterior mean - prior value)")
-    spread: Finite = Field(description="1 is right. Above 1, the posterior side is too narrow")
+    diagnosis: Diagnosis | None = Field(default=None, description="Of a `fail` or a `suspect`")
+    summary: str
     replicates: int = Field(description="How many ranks it has")
-    note: str | None = Field(description="Why it is undetermined")
+    p_value: Finite = None
+    p_adjusted: Finite = None
+    bias: Finite = Field(default=None, description="Mean of (posterior mean - prior value)")
+    bias_interval: tuple[float, float] | None = Field(default=None, description="At 95%")
+    spread: Finite = Field(
+        default=None, description="1 is right. Above 1, the posterior side is too narrow"
+    )
+    coverage_90: Finite = Field(default=None, description="Of the central 90% intervals")
+    ecdf_gap: Finite = Field(default=None, description="The rank ECDF's farthest from uniform")
+    detectable_gap: Finite = Field(default=None, description="The band's largest half-width")
+    contraction: Finite = Field(default=None, description="1 - posterior over prior variance")
+    noise_share: NoiseShare | None = None
 
     @property
     def label(self) -> str:
@@ -119,6 +143,7 @@ class Fits(Frozen):
     unconverged: int
     timed_out: int
     failed: int
+    discarded: int
     with_divergences: int
     with_treedepth_hits: int
     rhat: Finite
@@ -133,9 +158,10 @@ class Result(Frozen):
     comparisons: tuple[Comparison, ...]
     unchecked: tuple[Unchecked, ...]
     fits: Fits
-    engine: EngineName
+    detectable_gap: float | None = Field(description="What a pass on all replicates could miss")
+    engine: EngineName | None
     engine_version: str | None
-    sampler: Sampler
+    sampler: Sampler | None
     seed: int
     alpha: float
     max_rank: int

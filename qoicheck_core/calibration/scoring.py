@@ -1,45 +1,92 @@
 """Ranks one replicate: each prior-side value among its posterior-side draws."""
 
+from collections.abc import Sequence
+from functools import partial
+
 import numpy as np
 
 from qoicheck_core import limits
-from qoicheck_core.calibration.payloads import Scores
+from qoicheck_core.calibration.payloads import Block, Scores
+from qoicheck_core.calibration.plan import BoundPair
+from qoicheck_core.calibration.records import Pair
 from qoicheck_core.calibration.simulation import Simulation
-from qoicheck_core.language.arrays import describe, real, shape_of
+from qoicheck_core.errors import Place
+from qoicheck_core.language.arrays import Array, BadValue, describe, real, shape_of, size_of
+from qoicheck_core.language.labels import Labels, common_labels
 from qoicheck_core.language.streams import stream
 from qoicheck_core.sides import Side
 from qoicheck_core.statistics.ranks import rank, ties
 
 
-def score(simulation: Simulation, posterior_side: Side) -> Scores:
-    """Ranks every element of every pair."""
+def score(simulation: Simulation, posterior_side: Side, times: int = 2) -> Scores:
+    """Ranks every element of every pair. What a grid simulates is simulated twice."""
     plan = simulation.plan
-    most = min(limits.COMPARISONS, limits.RANKS // plan.definition.replicates)
-    shapes, blocks = [], []
+    true = simulation.prior_side.simulated((bound.prior for bound in plan.pairs), times)
+    sizes = [(b.pair.prior, b.place, size_of(true[b.prior][0])) for b in plan.pairs]
+    check_comparisons(sizes, plan.most_replicates)
+    draws = posterior_side.simulated((bound.posterior for bound in plan.pairs), times)
+    blocks = []
     for bound in plan.pairs:
-        pair = bound.pair
-        true = real(simulation.prior_side.value(bound.prior))
-        draws = real(posterior_side.value(bound.posterior))
-        if shape_of(true) != shape_of(draws):
-            raise bound.place.error(
-                f"`{pair.prior}` is {describe(shape_of(true))} on the prior side, but "
-                f"`{pair.posterior}` is {describe(shape_of(draws))} on the posterior side."
-                + " `size=` draws a vector."
-                * (true.ndim == 1 and pair.family == "automatic")
-            )
-        if (most := most - true.size) < 0:
-            raise bound.place.error(
-                f"Too many comparisons: `{pair.prior}` adds {true.size:,}. A check has at most "
+        values = true[bound.prior], draws[bound.posterior]
+        labels = _labels(bound, values[0][0], values[1][0])
+        blocks.append(
+            rank_pair(bound.pair, *values, labels, plan.definition.seed, simulation.number)
+        )
+    return Scores(tuple(blocks))
+
+
+def check_comparisons(sizes: Sequence[tuple[str, Place, int]], replicates: int) -> None:
+    room = min(limits.COMPARISONS, limits.RANKS // replicates)
+    for name, place, size in sizes:
+        if (room := room - size) < 0:
+            raise place.error(
+                f"Too many comparisons: `{name}` adds {size:,}. A check has at most "
                 f"{limits.COMPARISONS:,}, and {limits.RANKS:,} ranks over all its replicates."
             )
-        shapes.append(shape_of(true))
-        true = true.ravel()
-        draws = draws.reshape(len(draws), true.size)
-        draws = np.broadcast_to(draws, (posterior_side.draws, true.size))
-        purpose = "ties", pair.prior, pair.posterior
-        ranks = rank(true, draws, stream(plan.definition.seed, simulation.replicate, *purpose))
-        with np.errstate(all="ignore"):
-            mean = draws.mean(axis=0)
-            variance = ((draws - mean) ** 2).sum(axis=0) / (len(draws) - 1)
-        blocks.append(np.column_stack([ranks, true, mean, variance, ties(true, draws).all(axis=0)]))
-    return Scores(tuple(shapes), np.concatenate(blocks))
+
+
+def _labels(bound: BoundPair, true: Array, draws: Array) -> Labels | None:
+    pair = bound.pair
+    if shape_of(true) != shape_of(draws):
+        raise bound.place.error(
+            f"`{pair.prior}` is {describe(shape_of(true))} on the prior side, but "
+            f"`{pair.posterior}` is {describe(shape_of(draws))} on the posterior side."
+            + " `size=` draws a vector."
+            * (true.ndim == 1 and pair.family == "automatic")
+        )
+    try:
+        return common_labels([real(true), real(draws)])
+    except BadValue as error:
+        raise bound.place.error(f"`{pair.prior}` against `{pair.posterior}`: {error}") from None
+
+
+def rank_pair(
+    pair: Pair,
+    true: Sequence[Array],
+    draws: Sequence[Array],
+    labels: Labels | None,
+    seed: int,
+    replicate: int,
+) -> Block:
+    """Each side has one simulation or two. The first is ranked."""
+    shape = shape_of(true[0])
+    true, draws = ([_by_element(x, size_of(true[0])) for x in side] for side in (true, draws))
+    value, first = true[0][0], draws[0]
+    tied = ties(value, first)
+    rng = partial(stream, seed, replicate, "ties", pair.prior, pair.posterior)
+    with np.errstate(all="ignore"):
+        means = [x.mean(axis=0) for x in draws]
+        centred = [x - mean for x, mean in zip(draws, means, strict=True)]
+        moments = [(centred[0] * x).sum(axis=0) / (len(x) - 1) for x in centred]
+        columns = [rank(value, first, tied, rng), value, means[0], moments[0], tied.all(axis=0)]
+        if len(true) > 1 or len(draws) > 1:
+            noise = ((first - draws[-1]) ** 2).mean(axis=0) / 2
+            columns += [true[-1][0], means[-1], moments[-1], noise]
+    return Block(shape, labels, np.array(columns, float))
+
+
+def _by_element(value: Array, elements: int) -> Array:
+    """A second simulation may have another length, and then tells nothing."""
+    if size_of(value) != elements:
+        return np.full((len(value), elements), np.nan)
+    return real(np.asarray(value)).reshape(len(value), elements)

@@ -3,20 +3,32 @@
 import csv
 import io
 import math
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from qoicheck_core.calibration.payloads import Scores
+from qoicheck_core.calibration.payloads import COLUMNS, stacked
 from qoicheck_core.calibration.records import Pair
-from qoicheck_core.language.arrays import Array, Shape
+from qoicheck_core.language.arrays import Array
 
 RANK_COLUMNS = (
     *("replicate", "prior", "posterior", "element"),
     *("rank", "max_rank", "prior_value", "posterior_mean"),
 )
 RankRow = tuple[int, str, str, str | None, int | None, int, float, float]
+_NUMBER = re.compile(r"-?\d+(\.\d+)?(e[-+]\d+)?", re.ASCII)
+
+
+@dataclass(frozen=True)
+class SecondSimulation:
+    """The grids simulated again, at the same true values and draws."""
+
+    prior_value: Array
+    posterior_mean: Array
+    posterior_covariance: Array  # With the first simulation, over the draws.
+    posterior_noise: Array  # Half their mean squared difference.
 
 
 @dataclass(frozen=True)
@@ -31,6 +43,7 @@ class Series:
     posterior_mean: Array
     posterior_variance: Array
     all_tied: Array
+    again: SecondSimulation | None = None
 
     @property
     def usable_ranks(self) -> Array:
@@ -38,24 +51,36 @@ class Series:
 
 
 def collect(pairs: Sequence[Pair], stored: Iterable[tuple[int, bytes]]) -> list[Series]:
-    """A size may be random, so an element is gathered from the replicates that have it."""
-    layouts: dict[tuple[Shape, ...], list[tuple[int, Array]]] = {}
-    for number, payload in stored:
-        scores = Scores.from_bytes(payload)
-        layouts.setdefault(scores.shapes, []).append((number, scores.table))
-    pieces: dict[tuple[int, Shape], list[Array]] = {}
-    for shapes, replicates in layouts.items():
-        numbers = [number for number, _ in replicates]
-        tables = np.stack([table for _, table in replicates], axis=1)
-        keys = [(p, index) for p, shape in enumerate(shapes) for index in np.ndindex(shape)]
-        for key, table in zip(keys, tables, strict=True):
-            pieces.setdefault(key, []).append(np.column_stack([numbers, table]))
+    """Sizes and labels may be random, so an element comes from the replicates that have it."""
+    pieces: list[dict[str, list[tuple[Array, Array]]]] = [{} for _ in pairs]
+    for numbers, blocks in stacked(stored):
+        for by_element, block in zip(pieces, blocks, strict=True):
+            for i, element in enumerate(block.elements):
+                by_element.setdefault(element, []).append((numbers, block.columns[:, i]))
     series = []
-    for p, index in sorted(pieces):
-        table = np.concatenate(pieces.pop((p, index)))
-        element = ",".join(str(i + 1) for i in index) or None
-        series.append(Series(pairs[p], element, *table[table[:, 0].argsort()].T))
+    for pair, by_element in zip(pairs, pieces, strict=True):
+        for element in sorted(by_element, key=_natural_order):
+            numbers, columns = _in_order(by_element[element])
+            second = columns[len(COLUMNS) :]
+            again = SecondSimulation(*second) if len(second) else None
+            rank, value, mean, variance, tied = columns[: len(COLUMNS)]
+            series.append(
+                Series(pair, element or None, numbers, rank, value, mean, variance, tied, again)
+            )
     return series
+
+
+def _in_order(pieces: list[tuple[Array, Array]]) -> tuple[Array, Array]:
+    if len(pieces) == 1:
+        return pieces[0]
+    numbers, columns = (np.concatenate(part, axis=-1) for part in zip(*pieces, strict=True))
+    order = numbers.argsort()
+    return numbers[order], columns[:, order]
+
+
+def _natural_order(element: str) -> list[tuple[float, str]]:
+    parts = element.split(",")
+    return [(float(part), "") if _NUMBER.fullmatch(part) else (math.inf, part) for part in parts]
 
 
 def rank_rows(series: Series, max_rank: int) -> Iterator[RankRow]:
@@ -66,9 +91,18 @@ def rank_rows(series: Series, max_rank: int) -> Iterator[RankRow]:
 
 
 def ranks_csv(all_series: Iterable[Series], max_rank: int) -> Iterator[str]:
-    """In pieces. Names are identifiers, so no cell can be a spreadsheet formula."""
+    """In pieces."""
     yield ",".join(RANK_COLUMNS) + "\n"
     for series in all_series:
+        names = [_inert(x) for x in (series.pair.prior, series.pair.posterior, series.element)]
+        rows = ((row[0], *names, *row[4:]) for row in rank_rows(series, max_rank))
         text = io.StringIO()
-        csv.writer(text, lineterminator="\n").writerows(rank_rows(series, max_rank))
+        csv.writer(text, lineterminator="\n").writerows(rows)
         yield text.getvalue()
+
+
+def _inert(text: str | None) -> str | None:
+    """An apostrophe keeps a spreadsheet from running a label as a formula."""
+    if not text or all(map(_NUMBER.fullmatch, text.split(","))):
+        return text
+    return re.sub(r"(^|[;\t\r\n])(\s*[-=+@])", r"\1'\2", text)

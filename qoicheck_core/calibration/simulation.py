@@ -6,12 +6,12 @@ from functools import cached_property
 
 import numpy as np
 
-from qoicheck_core.binding import known_when_fitting
 from qoicheck_core.calibration.payloads import Values
 from qoicheck_core.calibration.plan import Plan
-from qoicheck_core.errors import DefinitionError
+from qoicheck_core.calibration.sources import Simulator, Uploads
+from qoicheck_core.errors import DefinitionError, Place
 from qoicheck_core.grid_shapes import FittedShapes
-from qoicheck_core.language.arrays import Array, real, shape_of
+from qoicheck_core.language.arrays import Array, describe, is_text, real, shape_of
 from qoicheck_core.sides import Side
 from qoicheck_core.stan.data import DataRejected, broken_bound, stan_data
 from qoicheck_core.stan.engine import Sample
@@ -21,35 +21,59 @@ _EXTREME = 1e9
 
 
 class Simulation:
-    def __init__(self, plan: Plan, replicate: int) -> None:
+    """`number` picks the random streams, or the uploaded data set. It evaluates as it is asked."""
+
+    def __init__(self, plan: Plan, number: int, discarded: int = 0) -> None:
         self.plan = plan
-        self.replicate = replicate
-        self.prior_side = Side(plan.definition.seed, replicate)
-        self._values = {name: self.prior_side.value(node) for name, node in plan.model.items()}
+        self.number = number
+        self.discarded = discarded
+        supplied: dict[str, Array] = {}
+        attempt = (f"after {discarded} discarded",) * bool(discarded)
+        self._side = Side(plan.definition.seed, number, 1, supplied, plan.constants, attempt)
+        if isinstance(plan.source, Uploads):
+            supplied |= plan.source.values(number)
+        elif isinstance(plan.source, Simulator):
+            inputs = {name: self._side.value(plan.model[name]) for name in plan.source.supply.takes}
+            with self.placing_rejections():
+                supplied |= plan.source.values(inputs, self.seed("simulator"))
+
+    def seed(self, purpose: str) -> int:
+        return int(self._side.stream(purpose).integers(1, 2**31))
+
+    def is_discarded(self) -> bool:
+        if self.plan.discard is None:
+            return False
+        condition = self._side.value(self.plan.discard)
+        if condition.dtype != bool or condition.size != 1:
+            found = describe(shape_of(condition)) if condition.dtype == bool else "not a comparison"
+            advice = "Write it like `max(y) > 1000` or `any(y < 0)`."
+            raise Place("discard_if").error(f"Expected one condition, but it is {found}. {advice}")
+        return bool(condition.item())
+
+    @cached_property
+    def _values(self) -> dict[str, Array]:
+        return {name: self._side.value(node) for name, node in self.plan.model.items()}
+
+    @cached_property
+    def prior_side(self) -> Side:
         shapes = {name: shape_of(value) for name, value in self._values.items()}
-        response = plan.names.block("response")
-        outcomes = sorted(response, key=lambda s: (s.name not in plan.program.data, not s.drawn))
+        response = self.plan.names.block("response")
+        outcomes = sorted(
+            response, key=lambda s: (s.name not in self.plan.program.data, not s.drawn)
+        )
         rows = next((shapes[s.name][0] for s in outcomes if shapes[s.name]), None)
-        self.prior_side.fitted = FittedShapes(shapes, rows)
+        self._side.fitted = FittedShapes(shapes, rows)
+        return self._side
 
-    def _known(self) -> dict[str, Array]:
-        return {name: self._values[name] for name in known_when_fitting(self.plan.names)}
-
-    def _true_values(self) -> dict[str, Array]:
-        """The names of `prior`, and the latent draws."""
-        known = self._known()
-        return {
-            name: self._values[name]
-            for name, statement in self.plan.names.model.items()
-            if name not in known and (statement.drawn or statement.place.field == "prior")
-        }
+    def _numbers(self, names: list[str]) -> dict[str, Array]:
+        return {n: real(self._values[n]) for n in names if not is_text(self._values[n])}
 
     def values(self) -> Values:
         """For download. The data have Stan's types if they can, ready to be fitted again."""
-        data = {name: real(value)[0] for name, value in self._known().items()}
+        data = {name: value[0] for name, value in self._numbers(self.plan.known).items()}
         with suppress(DefinitionError):
             data |= self.stan_data
-        return Values(data, {name: real(value)[0] for name, value in self._true_values().items()})
+        return Values(data, {name: x[0] for name, x in self._numbers(self.plan.true).items()})
 
     @cached_property
     def stan_data(self) -> dict[str, Array]:
@@ -58,16 +82,18 @@ class Simulation:
 
     @contextmanager
     def placing_rejections(self) -> Iterator[None]:
-        """Points a value that Stan rejects back to the statement that made it."""
+        """Points a value that Stan rejects back to what made it."""
         try:
             yield
         except DataRejected as error:
-            raise self.plan.names.model[error.name].place.error(str(error)) from None
+            names = self.plan.names
+            place = names.supply.gives.get(error.name) or names.model[error.name].place
+            raise place.error(str(error)) from None
 
     def extreme(self) -> str | None:
         """The first simulated value whose magnitude suggests that the prior is too wide."""
-        for name, value in {**self._true_values(), **self._known()}.items():
-            size = np.abs(real(value)).max(initial=0)
+        for name, value in self._numbers(self.plan.true + self.plan.known).items():
+            size = np.abs(value).max(initial=0)
             if size > _EXTREME or 0 < size < 1 / _EXTREME:
                 return f"`{name}` has a magnitude of {size:.2g}"
         return None
@@ -95,6 +121,7 @@ class Simulation:
 
     def posterior_side(self, draws: Mapping[str, Array], count: int) -> Side:
         """It is handed the draws, the fitted data and shapes, and no true value."""
-        side = Side(self.plan.definition.seed, self.replicate, count, {**self._known(), **draws})
+        given = {name: self._values[name] for name in self.plan.known} | dict(draws)
+        side = Side(self.plan.definition.seed, self.number, count, given, self.plan.constants)
         side.fitted = self.prior_side.fitted
         return side

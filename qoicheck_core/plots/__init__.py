@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 __all__ = ["FORMATS", "PLOTS", "Subject", "render"]
 
 # Each names a module here with a function `draw`. They load late, since matplotlib is slow to.
-PLOTS = ("ecdf_diff", "matrix")
+PLOTS = ("ecdf_diff", "ecdf", "histogram", "matrix", "coverage", "recovery")
 FORMATS = {"png": "image/png", "svg": "image/svg+xml", "pdf": "application/pdf"}
 
 _STYLE = {
@@ -32,12 +32,16 @@ _one_at_a_time = threading.Lock()  # matplotlib's settings and font cache are gl
 def render(name: str, subject: Subject, format: str) -> bytes:
     from matplotlib import style
 
-    from qoicheck_core.plots.panels import empty_figure
+    from qoicheck_core.plots.sheet import message_figure
 
     draw: Callable[[Subject], Figure] = import_module(f"{__name__}.{name}").draw
     image = io.BytesIO()
     with _one_at_a_time, style.context(_STYLE, after_reset=True), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # The title shows a box for it.
-        figure = draw(subject) if subject.series else empty_figure(subject)
+        if subject.curves:
+            figure = draw(subject)
+        else:
+            why = "No comparison has that name." if subject.series else "No replicate is ranked."
+            figure = message_figure(subject.title, why)
         figure.savefig(image, format=format, dpi=130)
     return image.getvalue()

@@ -1,38 +1,64 @@
-"""One panel for each comparison: the claims first, and among them the worst."""
+"""The ranks' ECDF minus the uniform one, within its simultaneous band."""
 
-import math
+from collections.abc import Sequence
 
+import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
 
-from qoicheck_core.calibration.comparisons import severity
-from qoicheck_core.plots.panels import Sheet, draw_panel, extra_inches, wrap
+from qoicheck_core.calibration.records import Comparison, Outline
+from qoicheck_core.language.arrays import Array
+from qoicheck_core.plots.panels import BAND, Style, draw_lines, draw_panels, unit_ticks
 from qoicheck_core.plots.subject import Curve, Subject
+from qoicheck_core.statistics.uniformity import band, counts_below, ecdf_difference
 
-MOST_PANELS = 36
+
+def paint_ecdf(axes: Axes, curves: Sequence[Curve], outline: Outline, slope: float) -> None:
+    """The difference from the uniform ECDF, plus a line of that slope."""
+    x = np.linspace(0, 1, outline.max_rank + 2)
+
+    def heights(counts: Array, total: int) -> Array:
+        return np.pad(ecdf_difference(counts, total), 1) + slope * x
+
+    total = curves[0][0].replicates
+    limits = band(total, outline.max_rank, outline.alpha)
+    low, high = heights(limits.lower, total), heights(limits.upper, total)
+    axes.fill_between(x, low, high, color=BAND, linewidth=0)
+    draw_lines(axes, curves, x, lambda r: heights(counts_below(r, outline.max_rank), len(r)))
+    unit_ticks(axes)
+
+
+def _paint(axes: Axes, curves: Sequence[Curve], outline: Outline) -> None:
+    paint_ecdf(axes, curves, outline, slope=0)
+    reach = max(map(abs, axes.get_ylim()))
+    axes.set_ylim(-reach, reach)
+    axes.yaxis.set_major_locator(MaxNLocator(4, symmetric=True, steps=[1, 2, 5, 10]))
+
+
+def figures(comparison: Comparison) -> str:
+    """Those that go with its verdict."""
+    c = comparison
+    if c.verdict == "noisy" and c.noise_share:
+        shares = (f"{share or 0:.0%}" for share in (c.noise_share.prior, c.noise_share.posterior))
+        return "grid noise {} and {}".format(*shares)
+    if c.diagnosis == "shifted" and c.bias is not None:
+        return f"bias {c.bias:+.2g}"
+    if c.diagnosis and c.spread is not None:
+        return f"spread {c.spread:.3g}"
+    if c.ecdf_gap is None or c.detectable_gap is None:
+        return ""
+    return f"gap {c.ecdf_gap:.2f}, band {c.detectable_gap:.2f}"
+
+
+STYLE = Style(
+    "Rank ECDF minus uniform, from {replicates}. Where the sides agree, the line stays in the grey "
+    "{level} band. A hump: the posterior side is too high. A dip: too low.",
+    "Fractional rank",
+    _paint,
+    figures,
+)
 
 
 def draw(subject: Subject) -> Figure:
-    shown = sorted(subject.curves, key=_order)[:MOST_PANELS]
-    columns = math.ceil(math.sqrt(len(shown)))
-    caption = "Claims come first, the worst leading."
-    if not all(comparison.claim for comparison, _ in shown):
-        caption += " Explored pairs are in italics."
-    if len(shown) < len(subject.curves):
-        caption += f" {len(shown)} of {len(subject.curves):,} comparisons are shown."
-    shape = math.ceil(len(shown) / columns), columns
-    titles = ["\nvs ".join(wrap(side, 28) for side in c.label.split(" vs ")) for c, _ in shown]
-    extra = extra_inches(titles)
-    sheet = Sheet(subject, shape, caption, left=0.6, top=0.45 + extra, between_rows=0.7 + extra)
-    for position, curve in enumerate(shown):
-        cell, comparison = divmod(position, columns), curve[0]
-        draw_panel(sheet.axes(*cell), [curve], subject)
-        x, y, _, _ = sheet.cell(*cell)
-        style = "normal" if comparison.claim else "italic"
-        sheet.write(x, y - 0.22, titles[position], va="bottom", size=8.5, style=style)
-    return sheet.figure
-
-
-def _order(curve: Curve) -> tuple[object, ...]:
-    comparison = curve[0]
-    passed_unasked = comparison.family == "automatic" and comparison.verdict in ("pass", "constant")
-    return not comparison.claim, passed_unasked, severity(comparison)
+    return draw_panels(subject, STYLE)

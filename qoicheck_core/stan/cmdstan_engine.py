@@ -6,13 +6,17 @@ import logging
 import os
 import re
 import shutil
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import cmdstanpy
+import numpy as np
 
-from qoicheck_core.definition import EngineName
+from qoicheck_core.definition import Approximation, EngineName
 from qoicheck_core.errors import EngineUnavailable
 from qoicheck_core.home import home
 from qoicheck_core.language.arrays import Array
@@ -42,30 +46,58 @@ class CmdStanEngine:
         self.version = ".".join(info[f"stan_version_{n}"] for n in ("major", "minor", "patch"))
 
     def sample(self, data: Mapping[str, Array], nuts: Nuts) -> Sample:
+        with self._running(nuts.seed) as options:
+            fit = self.model.sample(
+                data,
+                chains=nuts.chains,
+                parallel_chains=1,
+                iter_warmup=nuts.warmup,
+                iter_sampling=nuts.draws * nuts.thin,
+                thin=nuts.thin,
+                adapt_delta=nuts.adapt_delta,
+                max_treedepth=nuts.max_treedepth,
+                metric=nuts.metric,
+                show_progress=False,
+                refresh=nuts.warmup + nuts.draws * nuts.thin,
+                **options,
+            )
+            columns, draws = fit.column_names, fit.draws().swapaxes(0, 1)
+        divergent, depth = (draws[..., columns.index(c)] for c in ("divergent__", "treedepth__"))
+        return replace(_sample(columns, draws), divergent=divergent, treedepth=depth)
+
+    def approximate(
+        self, data: Mapping[str, Array], method: Approximation, seed: int, draws: int
+    ) -> Sample:
+        """With Stan's defaults. ADVI's draws count even if it may not have converged."""
+        with self._running(seed) as options:
+            if method == "advi":
+                advi = self.model.variational(data, draws=draws, require_converged=False, **options)
+                return _sample(advi.column_names, advi.variational_sample[np.newaxis])
+            run = self.model.laplace_sample if method == "laplace" else self.model.pathfinder
+            fit = run(data=data, draws=draws, **options)
+            return _sample(fit.column_names, fit.draws()[np.newaxis])
+
+    def generate(self, data: Mapping[str, Array], seed: int) -> Sample:
+        with self._running(seed) as options:
+            fit = self.model.sample(
+                data,
+                chains=1,
+                iter_sampling=1,
+                fixed_param=True,
+                adapt_engaged=False,
+                show_progress=False,
+                **options,
+            )
+            return _sample(fit.column_names, fit.draws())
+
+    @contextmanager
+    def _running(self, seed: int) -> Iterator[dict[str, Any]]:
+        """Yields the options that every method takes."""
         with TemporaryDirectory() as folder:
             try:
-                fit = self.model.sample(
-                    data,
-                    seed=nuts.seed,
-                    chains=nuts.chains,
-                    parallel_chains=1,
-                    iter_warmup=nuts.warmup,
-                    iter_sampling=nuts.draws * nuts.thin,
-                    thin=nuts.thin,
-                    adapt_delta=nuts.adapt_delta,
-                    max_treedepth=nuts.max_treedepth,
-                    metric=nuts.metric,
-                    sig_figs=_EXACT_DIGITS,
-                    output_dir=folder,
-                    show_progress=False,
-                    refresh=nuts.warmup + nuts.draws * nuts.thin,
-                )
+                yield {"seed": seed, "sig_figs": _EXACT_DIGITS, "output_dir": folder}
             except RuntimeError:
                 raise self._refusal(Path(folder)) from None
-            columns, draws = fit.column_names, fit.draws().swapaxes(0, 1)
-        kept = [i for i, column in enumerate(columns) if not column.endswith("__")]
-        divergent, depth = (draws[..., columns.index(c)] for c in ("divergent__", "treedepth__"))
-        return Sample(tuple(columns[i] for i in kept), draws[..., kept], divergent, depth)
 
     def _refusal(self, folder: Path) -> Exception:
         """The last exception on the console of a chain that did not finish."""
@@ -79,6 +111,11 @@ class CmdStanEngine:
                 before_sampling = not re.search("initial value|Gradient evaluation", console)
                 return refusal(self._program, last, before_sampling=before_sampling)
         return refusal(self._program, "CmdStan ended with an error", before_sampling=False)
+
+
+def _sample(columns: Sequence[str], draws: Array) -> Sample:
+    kept = [i for i, column in enumerate(columns) if not column.endswith("__")]
+    return Sample(tuple(columns[i] for i in kept), draws[..., kept])
 
 
 def _compiled(code: str, cmdstan: Path) -> Path:

@@ -7,8 +7,9 @@ from functools import cache
 import numpy as np
 
 from qoicheck_core.errors import DefinitionError
-from qoicheck_core.language.arrays import Array, BadValue, count, describe, real, show
-from qoicheck_core.language.evaluator import evaluate
+from qoicheck_core.language.arrays import Array, BadValue, count, describe, is_text, real, show
+from qoicheck_core.language.evaluator import Scope, evaluate
+from qoicheck_core.language.labels import why_text
 from qoicheck_core.language.parser import parse_expression
 from qoicheck_core.language.signatures import check_statement
 from qoicheck_core.language.syntax import Expression, Statement
@@ -21,8 +22,10 @@ class DataRejected(Exception):
     """Stan cannot take this value for the name."""
 
     def __init__(self, declared: Declaration, reason: str) -> None:
+        field = declared.place.field
+        where = field if field.startswith("includes") else f"the {field}"
         super().__init__(
-            f"Stan rejects `{declared.name}`, which line {declared.place.line} of the model "
+            f"Stan rejects `{declared.name}`, which line {declared.place.line} of {where} "
             f"declares: {reason.rstrip('.')}."
         )
         self.name = declared.name
@@ -31,9 +34,16 @@ class DataRejected(Exception):
 def stan_data(program: Program, values: Mapping[str, Array]) -> dict[str, Array]:
     """Converts to the declared types where nothing is lost. The result has no draw axis."""
     return {
-        name: _typed(declared, _shaped(declared, real(values[name])[0], values))
+        name: _typed(declared, _shaped(declared, _numbers(declared, values[name]), values))
         for name, declared in program.data.items()
     }
+
+
+def _numbers(declared: Declaration, value: Array) -> Array:
+    if is_text(value):
+        reason = f"it holds text, such as {why_text(value)}. `codes` turns labels into numbers"
+        raise DataRejected(declared, reason)
+    return real(value)[0]
 
 
 def _shaped(declared: Declaration, value: Array, values: Mapping[str, Array]) -> Array:
@@ -74,7 +84,7 @@ def _size(text: str, values: Mapping[str, Array]) -> int | None:
 def _evaluated(text: str, values: Mapping[str, Array]) -> Array | None:
     """A Stan expression, or None where it needs more of Stan than the language has."""
     with suppress(DefinitionError, KeyError):
-        return evaluate(_parsed(text), lambda name: values[str(name)])
+        return evaluate(_parsed(text), Scope(lambda name: values[str(name)]))
     return None
 
 

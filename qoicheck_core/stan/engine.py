@@ -1,4 +1,4 @@
-"""The interface of an engine: Stan's NUTS on one program."""
+"""The interface of an engine: Stan's algorithms on one program."""
 
 import re
 from collections.abc import Mapping
@@ -8,7 +8,7 @@ from typing import Protocol
 
 import numpy as np
 
-from qoicheck_core.definition import EngineName
+from qoicheck_core.definition import Approximation, EngineName
 from qoicheck_core.errors import Place
 from qoicheck_core.language.arrays import Array
 from qoicheck_core.stan.data import DataRejected
@@ -33,8 +33,8 @@ class Nuts:
 class Sample:
     columns: tuple[str, ...]  # Such as `tau` and `m[1,2]`.
     draws: Array  # Chain, draw, column.
-    divergent: Array  # Chain, draw.
-    treedepth: Array
+    divergent: Array | None = None  # Chain, draw. Only NUTS has these.
+    treedepth: Array | None = None
 
     def positions(self, name: str) -> Array | None:
         """The column of each element of a variable, in its shape. An empty one has no columns."""
@@ -50,6 +50,14 @@ class Engine(Protocol):
 
         If one chain fails, the whole run fails.
         """
+        ...
+
+    def approximate(
+        self, data: Mapping[str, Array], method: Approximation, seed: int, draws: int
+    ) -> Sample: ...
+
+    def generate(self, data: Mapping[str, Array], seed: int) -> Sample:
+        """One draw of a program that has only generated quantities."""
         ...
 
 
@@ -71,7 +79,7 @@ def _guess_place(program: Program, message: str) -> Place:
     found = [stop for stop in stops if message.startswith(stop[1].strip())]
     if not found and (density := re.search(r"(\w+)_lp[dm]f:", message)):
         found = list(re.finditer(rf"\b{density[1]}(_lu?p[dm]f)?\s*\(", program.code))
-    return program.place(found[0].start()) if len(found) == 1 else Place("model")
+    return program.place(found[0].start()) if len(found) == 1 else Place(program.field)
 
 
 @lru_cache(maxsize=8)

@@ -1,15 +1,15 @@
 """What a Stan program declares. stanli has no call for this, and CmdStan may be absent."""
 
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import stanli
 
 from qoicheck_core.errors import DefinitionError, Place
+from qoicheck_core.stan.includes import expanded
 
-_COMMENT_OR_STRING = re.compile(r'"[^"\n]*"|//[^\n]*|/\*.*?(?:\*/|\Z)', re.DOTALL)
 _TOKEN = re.compile(r'"[^"\n]*"|\w+|%/%|\S')
 _CLOSING = {"(": ")", "[": "]", "{": "}"}
 _SQUARE = ("cov_matrix", "corr_matrix", "cholesky_factor_corr", "cholesky_factor_cov")
@@ -48,15 +48,12 @@ class _Item:
 class Program:
     """A program that Stan's own compiler accepts."""
 
-    def __init__(self, source: str) -> None:
-        source = re.sub(r"\r\n?", "\n", source)
-        self._lines = source.split("\n")
-        self.code = _COMMENT_OR_STRING.sub(_blank_comment, source)
-        # Stan gets only this text, so no difference between its lexer and ours can hide one.
-        if (include := self.code.find("#include")) >= 0:
-            raise self.place(include).error(
-                "`#include` is not supported. Paste the included code into the program."
-            )
+    def __init__(
+        self, source: str, field: str = "model", includes: Mapping[str, str] | None = None
+    ) -> None:
+        self.field = field
+        self._lines = expanded(source, field, includes or {})
+        self.code = "\n".join(line.code for line in self._lines)
         if control := re.search(r"[\x00-\x08\x0e-\x1f]", self.code):
             raise self.place(control.start()).error("Unexpected control character.")
         try:
@@ -84,7 +81,7 @@ class Program:
         return self.at(line, offset - self.code.rfind("\n", 0, offset))
 
     def at(self, line: int, column: int | None = None) -> Place:
-        return Place("model", line, column, self._lines[min(line, len(self._lines)) - 1])
+        return replace(self._lines[min(line, len(self._lines)) - 1].place, column=column)
 
     def _in(self, *blocks: str) -> dict[str, Declaration]:
         return {d.name: d for d in self._declarations if d.block in blocks}
@@ -93,7 +90,7 @@ class Program:
         raw = error.object if isinstance(error, UnicodeDecodeError) else None
         report = raw.decode(errors="replace") if raw else str(error)
         where = re.search(r"line (\d+), column (\d+)", report)
-        place = self.at(int(where[1]), int(where[2]) + 1) if where else Place("model")
+        place = self.at(int(where[1]), int(where[2]) + 1) if where else Place(self.field)
         message = " ".join(re.split(r"-{20,}\n", report)[-1].split())
         if re.fullmatch(r"\S+\.stan", self.code.strip()):
             message = f"To read the program from a file, write `{{file: {self.code.strip()}}}`."
@@ -132,14 +129,6 @@ class Program:
     def _listed(self, items: Sequence[_Item]) -> list[str]:
         parts = _split(items, ",")
         return [" ".join(self.code[part[0].start : part[-1].end].split()) for part in parts]
-
-
-def _blank_comment(match: re.Match[str]) -> str:
-    """Keeps every line and column where it was. An unclosed comment is left for Stan to report."""
-    text = match.group()
-    if text.startswith('"') or (text.startswith("/*") and not text.endswith("*/", 2)):
-        return text
-    return re.sub(r"[^\n]", " ", text)
 
 
 def _nest(tokens: Iterator[re.Match[str]]) -> list[_Item]:

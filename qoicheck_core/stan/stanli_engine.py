@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 import stanli
 
-from qoicheck_core.definition import EngineName
+from qoicheck_core.definition import Approximation, EngineName
 from qoicheck_core.errors import DefinitionError, Place
 from qoicheck_core.language.arrays import Array
 from qoicheck_core.stan.engine import Nuts, Sample, refusal
@@ -68,6 +68,14 @@ class StanliEngine:
         shape = fit.n_chains, fit.n_draws
         divergent, depth = (fit[name].reshape(shape) for name in ("divergent__", "treedepth__"))
         return Sample(tuple(fit.names), fit.draws(), divergent, depth)
+
+    def approximate(
+        self, data: Mapping[str, Array], method: Approximation, seed: int, draws: int
+    ) -> Sample:
+        raise _unsupported(f"it has no {method}")
+
+    def generate(self, data: Mapping[str, Array], seed: int) -> Sample:
+        return self.sample(data, Nuts(seed, chains=1, warmup=0, draws=1))
 
 
 def _unsupported(reason: str) -> Unsupported:

@@ -1,5 +1,7 @@
 """The rank of a prior-side value among posterior draws (Talts et al. 2018; Modrák et al. 2023)."""
 
+from collections.abc import Callable
+
 import numpy as np
 from numpy.random import Generator
 
@@ -13,14 +15,14 @@ def ties(value: Array, draws: Array) -> Array:
     return np.isclose(draws, value, rtol=TIE_TOLERANCE, atol=0)
 
 
-def rank(value: Array, draws: Array, rng: Generator) -> Array:
+def rank(value: Array, draws: Array, tied: Array, rng: Callable[[], Generator]) -> Array:
     """The draws below the value, plus a uniform share of the ties. NaN where either side has one.
 
-    `draws` has one more axis than `value`, its first.
+    `draws` has one more axis than `value`, its first. `tied` is their `ties`.
     """
-    tied = ties(value, draws)
-    below = ((draws < value) & ~tied).sum(axis=0)
-    ranks = below + np.floor(rng.random(value.shape) * (tied.sum(axis=0) + 1))
+    ranks = ((draws < value) & ~tied).sum(axis=0)
+    if tied.any():
+        ranks = ranks + np.floor(rng().random(value.shape) * (tied.sum(axis=0) + 1))
     return np.where(np.isnan(value) | np.isnan(draws).any(axis=0), np.nan, ranks)
 
 

@@ -5,6 +5,7 @@ Binomial(R, i / (M + 1)). The statistic is gamma = 2 min_i min(P(B <= c_i), P(B 
 The p-value and the band both come from `_chance_of_leaving`, so they cannot disagree.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -57,18 +58,39 @@ def band(total: int, max_rank: int, alpha: float) -> Band:
     return Band(lower, total - lower[::-1])
 
 
+def detectable_gap(total: int, max_rank: int, alpha: float) -> float:
+    """The band's largest half-width. A gap in the ECDF below it may well pass."""
+    limits = band(total, max_rank, alpha)
+    return float((limits.upper - limits.lower).max() / (2 * total))
+
+
+def binomial_interval(total: int, chances: Array, alpha: float) -> tuple[Array, Array]:
+    """The central counts that hold 1 - alpha of a binomial, for each chance on its own."""
+    low = _bisect(lambda c: _binomial_cdf(c, total, 1 - chances) > alpha / 2, len(chances), total)
+    high = _bisect(lambda c: _binomial_cdf(c, total, chances) > alpha / 2, len(chances), total)
+    return low, total - high
+
+
+def _binomial_cdf(counts: Array, total: int, miss: Array) -> Array:
+    return np.where(counts < total, special.betainc(total - counts, counts + 1, miss), 1.0)
+
+
 def _lower_tail(counts: Array, total: int) -> Array:
     cells = len(counts) + 1
-    above = np.arange(cells - 1, 0, -1) / cells
-    return np.where(counts < total, special.betainc(total - counts, counts + 1, above), 1.0)
+    return _binomial_cdf(counts, total, np.arange(cells - 1, 0, -1) / cells)
 
 
 def _lowest_counts(tail: float, total: int, max_rank: int) -> Array:
-    """For each i, the smallest count whose lower tail is above `tail`, by bisection."""
-    low, high = np.zeros(max_rank, dtype=np.int64), np.full(max_rank, total + 1)
+    """For each i, the smallest count whose lower tail is above `tail`."""
+    return _bisect(lambda counts: _lower_tail(counts, total) > tail * _SAME, max_rank, total)
+
+
+def _bisect(holds: Callable[[Array], Array], size: int, total: int) -> Array:
+    """The smallest counts for which it holds, or else one more than the total."""
+    low, high = np.zeros(size, dtype=np.int64), np.full(size, total + 1)
     while (low < high).any():
         middle = (low + high) // 2
-        above = (_lower_tail(middle, total) > tail * _SAME) | (middle > total)
+        above = holds(middle) | (middle > total)
         low, high = np.where(above, low, middle + 1), np.where(above, middle, high)
     return low
 

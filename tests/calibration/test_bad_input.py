@@ -21,7 +21,12 @@ def pair(prior, posterior):
         ({"edit": {"real mu;": "real mu"}}, "model", 7, 'Expected ";"'),
         ({"edit": {"real mu;": "real x[2];"}}, "model", 6, "array[2] real x;"),
         ({"edit": {"(mu, 2)": "(nu, 2)"}}, "model", 10, 'Identifier "nu" not in scope'),
-        ({"edit": {"real mu;": "#include <secret>"}}, "model", 6, "`#include` is not supported"),
+        (
+            {"edit": {"real mu;": "#include <secret>"}},
+            "model",
+            6,
+            "`includes` has no text called `secret`",
+        ),
         ({"model": "model.stan"}, "model", 1, "{file: model.stan}"),
         ({"response": "\ny ~ normal(muu, 2, size=N)"}, "response", 2, "Did you mean `mu`?"),
         ({"response": "Y ~ normal(mu, 2, size=N)"}, "model", 3, "Did you mean `Y`?"),
@@ -103,7 +108,8 @@ def read(text, stan=STAN, is_json=False):
         ("", None, "Expected a definition"),
         (BOMB, 13, "more than 20,000 values"),
         ("[" * 100 + "]" * 100, 1, "nested too deeply"),
-        ("#" * 3_000_000, None, "exceed 2 MB"),
+        ("#" * 70_000_000, None, "exceed 64 MB"),
+        (CLEAN.replace("N = 500", "N = 500 " + "#" * 2_000_000), None, "2,000,000 characters"),
     ],
     ids=lambda value: str(value)[-30:],
 )

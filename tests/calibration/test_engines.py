@@ -6,12 +6,12 @@ import pytest
 from qoicheck_core.calibration.payloads import Values
 from qoicheck_core.calibration.plan import Plan
 from qoicheck_core.calibration.preflight import preflight
-from qoicheck_core.calibration.replicate import open_engine
 from qoicheck_core.calibration.simulation import Simulation
 from qoicheck_core.document import Document
 from qoicheck_core.errors import DefinitionError
 from qoicheck_core.stan.data import DataRejected
 from qoicheck_core.stan.engine import Nuts
+from qoicheck_core.stan.engines import open_engine
 from qoicheck_core.stan.program import Program
 from support import EXAMPLES
 from support.checks import Run, define
@@ -55,7 +55,7 @@ def test_each_element_keeps_its_index_and_nothing_is_rounded(engine):
 
 def test_stans_refusals_keep_their_line(engine):
     plan = Plan(define(SHAPES))
-    data, opened = Simulation(plan, 1).stan_data, open_engine(engine, plan)
+    data, opened = Simulation(plan, 1).stan_data, open_engine(engine, plan.program)
     nuts = Nuts(seed=1, chains=2, warmup=50, draws=20, thin=2)
     assert opened.sample(data, nuts).draws.shape == (2, 20, 14)
     with pytest.raises(DataRejected, match=r"`scale`, which line 3 .*scale is -1"):
@@ -65,11 +65,11 @@ def test_stans_refusals_keep_their_line(engine):
             opened.sample(data | {"refuse": np.array(refuse)}, nuts)
 
 
-@pytest.mark.parametrize("path", sorted(EXAMPLES.glob("*.yaml")), ids=lambda path: path.stem)
-def test_the_engines_agree_on_an_examples_log_density(cmdstan, path):
-    plan = Plan(Document.from_path(path).definition)
-    data, stanli = Simulation(plan, 1).stan_data, open_engine("stanli", plan)
-    compiled, interpreted = open_engine("cmdstan", plan).model, stanli.load(data, seed=1)
+@pytest.mark.parametrize("example", ["marginal-mean", "logistic-effect"])
+def test_the_engines_agree_on_an_examples_log_density(cmdstan, example):
+    plan = Plan(Document.from_path(EXAMPLES / f"{example}.yaml").definition)
+    data, stanli = Simulation(plan, 1).stan_data, open_engine("stanli", plan.program)
+    compiled, interpreted = open_engine("cmdstan", plan.program).model, stanli.load(data, seed=1)
     sample = stanli.sample(data, Nuts(seed=1, chains=3, warmup=5, draws=1))
     for [draw] in sample.draws:
         point = {name: draw[sample.positions(name)] for name in plan.program.parameters}

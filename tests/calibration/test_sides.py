@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 
-from qoicheck_core.binding import Given, Rule, reachable
 from qoicheck_core.calibration.plan import Plan
 from qoicheck_core.calibration.simulation import Simulation
 from qoicheck_core.errors import DefinitionError
+from qoicheck_core.graph import Given, Rule, reachable
 from support.checks import Run, define
 
 MODEL = {
@@ -61,7 +61,7 @@ def test_the_posterior_side_is_bound_only_to_draws_and_fitted_data():
     nodes = list(reachable(bound.posterior for bound in plan.pairs))
     given = {node.name for node in nodes if isinstance(node, Given)}
     assert given <= {*plan.program.outputs, *plan.program.data, "x"}
-    assert all(node.grid for node in nodes if isinstance(node, Rule) and node.statement.drawn)
+    assert all(node.rows for node in nodes if isinstance(node, Rule) and node.statement.drawn)
 
 
 def test_other_true_values_with_the_same_data_give_the_same_posterior_side():

@@ -140,6 +140,7 @@ def test_old_stan_syntax_is_a_422_with_its_line_and_the_current_spelling(api):
         ("GET", "/v1/checks/%00/replicates", {}, 404),
         ("DELETE", "/v1/checks/%00", {}, 404),
         ("GET", "{done}/plots/violin.png", {}, 404),
+        ("GET", "{done}/plots/ecdf.png?name=nothing", {}, 404),
         ("GET", "{done}/replicates/" + "9" * 30, {}, 404),
         ("GET", "{done}?wait=nan", {}, 422),
         ("GET", "/v1/checks?name=%00", {}, 422),
@@ -149,7 +150,7 @@ def test_old_stan_syntax_is_a_422_with_its_line_and_the_current_spelling(api):
         ("POST", "/v1/checks", {"json": [1]}, 422),
         ("POST", "/v1/checks", {"json": NORMAL_MEAN | {"name": "a\0"}}, 422),
         ("POST", "/v1/checks", {"files": {"other": b"x"}}, 422),
-        ("POST", "/v1/checks", {"content": b"#" * 2_200_000}, 413),
+        ("POST", "/v1/checks", {"content": b"#" * 68_000_000}, 413),
         ("PUT", "/v1/checks", {}, 405),
     ],
 )
@@ -164,7 +165,7 @@ def test_everything_under_v1_needs_the_token(api, done, headers):
     paths = api.get("/openapi.json").json()["paths"]
     with httpx.Client(base_url=api.base_url, headers=headers, trust_env=False) as stranger:
         for path, methods in paths.items():
-            url = path.format(id=done.split("/")[-1], name="matrix", format="png", number=1)
+            url = path.format(id=done.split("/")[-1], plot="matrix", format="png", number=1)
             for method in methods:
                 status = stranger.request(method, url).status_code
                 assert status == (401 if path.startswith("/v1") else 200)

@@ -9,17 +9,16 @@ from alembic.migration import MigrationContext
 from sqlalchemy import func, select
 
 from qoicheck_core.calibration.payloads import Outcome
-from qoicheck_core.calibration.records import Outline, Replicate
+from qoicheck_core.calibration.records import Replicate
 from qoicheck_core.errors import Problem
 from qoicheck_store import leases, lifecycle, queries, tables
 from qoicheck_store.database import Database
-from support.checks import define
-
-OUTLINE = Outline(engine="stanli", pairs=(), unchecked=())
+from support.checks import define, outline_of
 
 
 def submit(db, replicates):
-    return lifecycle.submit(db, define(replicates=replicates), OUTLINE)
+    definition = define(replicates=replicates)
+    return lifecycle.submit(db, definition, outline_of(definition))
 
 
 def ranked(lease):

@@ -1,11 +1,12 @@
 import numpy as np
 
-from qoicheck_core.statistics.ranks import rank, thin
+from qoicheck_core.statistics.ranks import rank, thin, ties
 
 
 def many_ranks(value, draws):
     draws = np.tile(np.array(draws, float)[:, np.newaxis], 300)
-    return set(rank(np.full(300, value, float), draws, np.random.default_rng(1)).tolist())
+    values = np.full(300, value, float)
+    return set(rank(values, draws, ties(values, draws), lambda: np.random.default_rng(1)).tolist())
 
 
 def test_the_rank_counts_the_draws_below():

@@ -4,10 +4,10 @@ from scipy import stats
 
 from qoicheck_core.calibration.comparisons import compare
 from qoicheck_core.calibration.conclusion import conclude
-from qoicheck_core.calibration.records import Diagnostics, Outline, Pair, Replicate
+from qoicheck_core.calibration.records import Diagnostics, Pair, Replicate
 from qoicheck_core.calibration.series import Series
 from qoicheck_core.errors import Problem
-from support.checks import define
+from support.checks import define, outline_of
 
 EVEN = np.arange(100.0)
 SKEWED = np.floor(100 * (EVEN / 100) ** 1.55)  # Its p-value is near 0.01.
@@ -24,7 +24,7 @@ def series(ranks, family="automatic", prior=None, mean=None, variance=None):
 def replicates(unranked=0, pilot_rhat=1.0):
     counts = dict.fromkeys(["iterations", "draws", "ess_bulk", "ess_tail"], 1000)
     zeros = dict.fromkeys(["divergences", "treedepth", "treedepth_hits"], 0)
-    fit = Diagnostics(engine_version="", chains=4, adapt_delta=0.8, rhat=1, **counts, **zeros)
+    fit = Diagnostics(chains=4, adapt_delta=0.8, rhat=1, **counts, **zeros)
     pilot = fit.model_copy(update={"rhat": pilot_rhat})
     return [
         Replicate(replicate=n, status="failed", error=Problem(message="No."))
@@ -37,7 +37,7 @@ def replicates(unranked=0, pilot_rhat=1.0):
 
 
 def verdict(all_series, **trouble):
-    outline = Outline(engine="stanli", pairs=(), unchecked=())
+    outline = outline_of(define(alpha=0.05))
     return conclude(define(alpha=0.05), outline, replicates(**trouble), all_series).verdict
 
 

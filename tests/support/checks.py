@@ -3,12 +3,11 @@
 import numpy as np
 
 from qoicheck_core.calibration.conclusion import conclude
-from qoicheck_core.calibration.plan import Plan
-from qoicheck_core.calibration.preflight import preflight
-from qoicheck_core.calibration.replicate import open_engine, run_replicate
+from qoicheck_core.calibration.records import Outline
+from qoicheck_core.calibration.runners import open_runner, validate
 from qoicheck_core.calibration.series import collect
 from qoicheck_core.definition import Definition
-from qoicheck_core.language.evaluator import draw, evaluate
+from qoicheck_core.language.evaluator import Scope, draw, evaluate
 from qoicheck_core.language.parser import parse_statements
 from qoicheck_core.language.signatures import check_statement
 
@@ -44,12 +43,17 @@ def define(base=NORMAL_MEAN, edit=None, **fields):
     return Definition.model_validate(fields)
 
 
+def outline_of(definition):
+    """With no pairs, and without validating."""
+    sizes = definition.model_dump(include={"replicates", "max_rank", "alpha"})
+    return Outline(engine="stanli", pairs=(), unchecked=(), **sizes)
+
+
 class Run:
     def __init__(self, definition):
-        outline, plan = preflight(definition), Plan(definition)
-        engine = open_engine(outline.engine, plan)
-        numbers = range(1, definition.replicates + 1)
-        self.outcomes = [list(run_replicate(plan, engine, n))[-1] for n in numbers]
+        self.outline = outline = validate(definition)
+        runner = open_runner(definition, outline.engine)
+        self.outcomes = [list(runner.run(n + 1))[-1] for n in range(outline.replicates)]
         self.records = [outcome.record for outcome in self.outcomes]
         ranked = [(o.record.replicate, o.scores) for o in self.outcomes if o.scores]
         self.series = collect(outline.pairs, ranked)
@@ -59,11 +63,19 @@ class Run:
         self.by_label = dict(zip(self.comparisons, self.series, strict=True))
 
 
+def _scope(draws):
+    def lookup(use):
+        array = np.asarray(draws[use.name])
+        return array.astype(object if array.dtype.kind == "U" else float)
+
+    return Scope(lookup)
+
+
 def evaluated(text, **draws):
     """An expression, where each name's first axis is the draw."""
     [statement] = parse_statements(f"value = {text}", "test")
     check_statement(statement)
-    return evaluate(statement.expression, lambda use: np.asarray(draws[use.name], dtype=float))
+    return evaluate(statement.expression, _scope(draws))
 
 
 def value(text, **names):
@@ -74,4 +86,4 @@ def drawn(text, count, **draws):
     [statement] = parse_statements(f"value ~ {text}", "test")
     check_statement(statement)
     rng = np.random.default_rng(1)
-    return draw(statement.expression, lambda use: np.asarray(draws[use.name], float), rng, count)
+    return draw(statement.expression, _scope(draws), rng, count)

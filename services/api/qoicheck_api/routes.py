@@ -14,6 +14,7 @@ from qoicheck_api.context import WithContext
 from qoicheck_api.problems import documented
 from qoicheck_api.submission import REQUEST_BODY, Validated
 from qoicheck_core import plots
+from qoicheck_core.calibration.downloads import ReplicateDetail
 from qoicheck_core.calibration.records import Outline, Replicates
 from qoicheck_core.calibration.series import ranks_csv
 from qoicheck_core.definition import Definition
@@ -83,24 +84,32 @@ def get_definition(context: WithContext, id: str) -> Definition:
 )
 def get_ranks(context: WithContext, id: str, format: Literal["json", "csv"] = "json") -> Response:
     """One row for each comparison and each replicate ranked so far."""
-    ranks = queries.series(context.db, id), queries.definition(context.db, id).max_rank
+    ranks = queries.series(context.db, id), queries.outline(context.db, id).max_rank
     if format == "csv":
         return StreamingResponse(ranks_csv(*ranks), media_type="text/csv")
     return StreamingResponse(schemas.ranks_json(*ranks), media_type="application/json")
 
 
 @router.get(
-    "/{id}/plots/{name}.{format}",
+    "/{id}/plots/{plot}.{format}",
     response_class=Response,
     responses={**_BY_ID, 200: {"content": {media: {} for media in plots.FORMATS.values()}}},
 )
-def get_plot(context: WithContext, id: str, name: str, format: str) -> Response:
-    """`ecdf_diff` or `matrix`, as `png`, `svg` or `pdf`, of the replicates ranked so far."""
-    if name not in plots.PLOTS or format not in plots.FORMATS:
+def get_plot(
+    context: WithContext,
+    id: str,
+    plot: str,
+    format: str,
+    name: Annotated[str, Query(max_length=500, description="As `a`, `a[3]`, `a*` or `a b`")] = "",
+) -> Response:
+    """Of the replicates ranked so far. `name` keeps the comparisons that have it on a side."""
+    if plot not in plots.PLOTS or format not in plots.FORMATS:
         known = f"The plots are {', '.join(plots.PLOTS)}, as {', '.join(plots.FORMATS)}."
         raise HTTPException(404, known)
-    subject = plots.Subject(queries.definition(context.db, id), queries.series(context.db, id))
-    return Response(plots.render(name, subject, format), media_type=plots.FORMATS[format])
+    subject = queries.subject(context.db, id, name)
+    if subject.series and not subject.curves:
+        raise HTTPException(404, "No comparison has that name on either side.")
+    return Response(plots.render(plot, subject, format), media_type=plots.FORMATS[format])
 
 
 @router.get("/{id}/replicates", responses=_BY_ID)
@@ -110,9 +119,9 @@ def list_replicates(context: WithContext, id: str) -> Replicates:
 
 
 @router.get("/{id}/replicates/{number}", responses=_BY_ID)
-def get_replicate(context: WithContext, id: str, number: int) -> schemas.ReplicateDetail:
+def get_replicate(context: WithContext, id: str, number: int) -> ReplicateDetail:
     """Also its data, its true values and the draws that were ranked."""
-    return schemas.ReplicateDetail.of(*queries.replicate(context.db, id, number))
+    return ReplicateDetail.of(*queries.replicate(context.db, id, number))
 
 
 @router.post("/{id}/cancel", responses=_BY_ID)

@@ -1,17 +1,14 @@
 """The bodies that only the API has."""
 
 from collections.abc import Iterable, Iterator
-from typing import Any, Literal
+from typing import Literal
 
-import numpy as np
 from pydantic import ConfigDict, Field
 from pydantic_core import to_json
 
-from qoicheck_core.calibration.payloads import Values
-from qoicheck_core.calibration.records import CheckVerdict, Finite, Replicate
+from qoicheck_core.calibration.records import CheckVerdict, Finite
 from qoicheck_core.calibration.series import RANK_COLUMNS, Series, rank_rows
 from qoicheck_core.errors import Frozen
-from qoicheck_core.language.arrays import Array
 from qoicheck_store.views import CheckSummary, State
 
 
@@ -56,23 +53,3 @@ def ranks_json(all_series: Iterable[Series], max_rank: int) -> Iterator[bytes]:
         rows = [dict(zip(RANK_COLUMNS, row, strict=True)) for row in rank_rows(series, max_rank)]
         yield b"," * bool(position) + to_json(rows, inf_nan_mode="null")[1:-1]
     yield b"]}"
-
-
-class ReplicateDetail(Replicate):
-    """As in Stan's JSON, numbers that are not finite are the texts `NaN`, `Inf` and `-Inf`."""
-
-    data: dict[str, Any]
-    true_values: dict[str, Any]
-    draws: dict[str, Any] = Field(description="The first index is the draw")
-
-    @classmethod
-    def of(cls, record: Replicate, values: Values) -> "ReplicateDetail":
-        groups = {g: {n: _nested(x) for n, x in group.items()} for g, group in vars(values).items()}
-        return cls.model_validate(dict(record) | groups)
-
-
-def _nested(array: Array) -> Any:
-    cells = array.astype(object)
-    for text, where in (("NaN", np.isnan), ("Inf", np.isposinf), ("-Inf", np.isneginf)):
-        cells[where(array)] = text
-    return cells.tolist()

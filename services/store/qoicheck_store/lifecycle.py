@@ -23,7 +23,7 @@ def submit(db: Database, definition: Definition, outline: Outline) -> str:
                 kind=definition.kind,
                 state="queued",
                 created_at=Now(),
-                total=definition.replicates,
+                total=outline.replicates,
                 done=0,
                 failed=0,
                 definition=definition.model_dump_json(),
@@ -32,7 +32,7 @@ def submit(db: Database, definition: Definition, outline: Outline) -> str:
         )
         connection.execute(
             insert(replicates).values(check_id=check_id, state="waiting", lost=0),
-            [{"number": number} for number in range(1, definition.replicates + 1)],
+            [{"number": number} for number in range(1, outline.replicates + 1)],
         )
     return check_id
 

@@ -10,6 +10,7 @@ from qoicheck_core.calibration.records import Outline, Replicate, Result
 from qoicheck_core.calibration.series import Series, collect
 from qoicheck_core.definition import Definition
 from qoicheck_core.errors import Problem
+from qoicheck_core.plots import Subject
 from qoicheck_store.database import Database
 from qoicheck_store.tables import checks, replicate_values, replicates
 from qoicheck_store.views import Check, CheckSummary, Progress, State
@@ -92,6 +93,12 @@ def series(db: Database, check_id: str) -> list[Series]:
     with db.reading() as connection:
         rows = connection.execute(select(replicates.c.number, replicates.c.scores).where(*ranked))
         return collect(pairs, ((row.number, row.scores) for row in rows))
+
+
+def subject(db: Database, check_id: str, names: str = "") -> Subject:
+    """What its plots show."""
+    found = check(db, check_id)
+    return Subject(found.name, outline(db, check_id), series(db, check_id), found.result, names)
 
 
 def replicate(db: Database, check_id: str, number: int) -> tuple[Replicate, Values]:

@@ -10,9 +10,7 @@ import traceback
 from contextlib import suppress
 from multiprocessing.connection import Connection
 
-from qoicheck_core.calibration.plan import Plan
-from qoicheck_core.calibration.preflight import preflight
-from qoicheck_core.calibration.replicate import open_engine, run_replicate
+from qoicheck_core.calibration.runners import open_runner, validate
 from qoicheck_core.errors import DefinitionError, EngineUnavailable, Problem
 from qoicheck_worker.messages import Reply, Request
 
@@ -27,12 +25,11 @@ def serve(parent: Connection) -> None:
         reply = Reply()
         try:
             if request.action == "validate" and request.definition:
-                reply = Reply(outline=preflight(request.definition))
+                reply = Reply(outline=validate(request.definition))
             elif request.action == "load" and request.definition:
-                plan = Plan(request.definition)
-                engine = open_engine(request.engine, plan)
+                runner = open_runner(request.definition, request.engine)
             else:
-                for outcome in run_replicate(plan, engine, request.replicate):
+                for outcome in runner.run(request.replicate):
                     send(Reply(record=outcome.record), outcome.scores, outcome.values)
         except DefinitionError as error:
             reply = Reply(problems=error.problems)

@@ -12,7 +12,7 @@ class Request(Frozen):
 
     action: Literal["validate", "load", "fit"]
     definition: Definition | None = None
-    engine: EngineName = "stanli"
+    engine: EngineName | None = None
     replicate: int = 0
 
 

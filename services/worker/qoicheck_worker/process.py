@@ -98,7 +98,9 @@ class FitProcess:
         assert reply.outline
         return reply.outline
 
-    def fit(self, definition: Definition, engine: EngineName, number: int, tick: Tick) -> Outcome:
+    def fit(
+        self, definition: Definition, engine: EngineName | None, number: int, tick: Tick
+    ) -> Outcome:
         """Whatever the model does is an outcome. Raises only if the check cannot run at all."""
         load = Request(action="load", definition=definition, engine=engine)
         timeout = definition.sampler.timeout

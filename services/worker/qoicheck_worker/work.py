@@ -40,7 +40,7 @@ class _Job:
 
     check_id: str
     definition: Definition
-    engine: EngineName
+    engine: EngineName | None
     batch: int = 1
 
 
@@ -135,14 +135,15 @@ class Worker:
             return True
 
     def _conclude(self, check_id: str) -> None:
-        stored = (
-            queries.definition(self._db, check_id),
-            queries.outline(self._db, check_id),
-            queries.records(self._db, check_id),
-            queries.series(self._db, check_id),
-        )
         try:
-            result = conclude(*stored)
+            result = conclude(
+                queries.definition(self._db, check_id),
+                queries.outline(self._db, check_id),
+                queries.records(self._db, check_id),
+                queries.series(self._db, check_id),
+            )
+        except (queries.NotFound, OperationalError):
+            raise
         except Exception as error:
             log.exception("Could not conclude check %s.", check_id)
             problem = Problem(message=f"The result could not be computed: {error!r}")

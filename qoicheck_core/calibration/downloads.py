@@ -1,0 +1,30 @@
+"""A replicate's data, true values and draws, as users download them."""
+
+from typing import Any
+
+import numpy as np
+from pydantic import Field
+
+from qoicheck_core.calibration.payloads import Values
+from qoicheck_core.calibration.records import Replicate
+from qoicheck_core.language.arrays import Array
+
+
+class ReplicateDetail(Replicate):
+    """As in Stan's JSON, numbers that are not finite are the texts `NaN`, `Inf` and `-Inf`."""
+
+    data: dict[str, Any]
+    true_values: dict[str, Any]
+    draws: dict[str, Any] = Field(description="The first index is the draw")
+
+    @classmethod
+    def of(cls, record: Replicate, values: Values) -> "ReplicateDetail":
+        groups = {g: {n: _nested(x) for n, x in group.items()} for g, group in vars(values).items()}
+        return cls.model_validate(dict(record) | groups)
+
+
+def _nested(array: Array) -> Any:
+    cells = array.astype(object)
+    for text, where in (("NaN", np.isnan), ("Inf", np.isposinf), ("-Inf", np.isneginf)):
+        cells[where(array)] = text
+    return cells.tolist()

@@ -1,0 +1,78 @@
+"""In place of `prior`: a Stan program that draws everything, or uploaded data sets."""
+
+from collections.abc import Mapping
+from functools import cached_property
+
+import numpy as np
+
+from qoicheck_core.definition import Definition
+from qoicheck_core.errors import Place
+from qoicheck_core.inputs.datasets import FIELD, Datasets
+from qoicheck_core.language.arrays import Array
+from qoicheck_core.namespace import Supply
+from qoicheck_core.stan.data import stan_data
+from qoicheck_core.stan.engine import Engine
+from qoicheck_core.stan.engines import open_engine
+from qoicheck_core.stan.program import Program
+from qoicheck_core.stan.stanli_engine import StanliEngine, Unsupported
+
+
+class Simulator:
+    """It runs on stanli if it can, whichever engine fits, so that both get the same data sets."""
+
+    def __init__(self, definition: Definition) -> None:
+        self.program = program = Program(definition.simulator, "simulator", definition.includes)
+        self.may_compile = True
+        for declared in program.parameters.values():
+            raise declared.place.error(
+                "A simulator has no parameters. Draw this in `generated quantities`, with `_rng`."
+            )
+        if not program.outputs:
+            raise Place("simulator").error("It has no `generated quantities`, so it gives nothing.")
+        gives = {name: declared.place for name, declared in program.outputs.items()}
+        self.supply = Supply(gives, takes=tuple(program.data))
+
+    @cached_property
+    def _cmdstan(self) -> Engine:
+        return open_engine("cmdstan", self.program)
+
+    def values(self, inputs: Mapping[str, Array], seed: int) -> dict[str, Array]:
+        """Raises `Unsupported` if it needs CmdStan and may not compile."""
+        data = stan_data(self.program, inputs)
+        try:
+            sample = StanliEngine(self.program).generate(data, seed)
+        except Unsupported:
+            if not self.may_compile:
+                raise
+            sample = self._cmdstan.generate(data, seed)
+        row = sample.draws[0]
+        if np.isnan(row).all():  # Neither engine says more.
+            raise Place("simulator").error("Its `generated quantities` raised an error.")
+        values = {}
+        for name, declared in self.program.outputs.items():
+            positions = sample.positions(name)
+            empty = np.empty((1, *[0] * len(declared.sizes)))
+            values[name] = empty if positions is None else row[:, positions]
+        return values
+
+
+class Uploads:
+    def __init__(self, text: str, program: Program) -> None:
+        self._datasets = Datasets(text)
+        self._declared = program.data | program.outputs
+        gives = dict.fromkeys(self._datasets.names, Place(FIELD))
+        self.supply = Supply(gives, known=tuple(self._datasets.known))
+
+    def __len__(self) -> int:
+        return len(self._datasets)
+
+    def values(self, number: int) -> dict[str, Array]:
+        return {name: self._value(number, name)[np.newaxis] for name in self.supply.gives}
+
+    def _value(self, number: int, name: str) -> Array:
+        """R does not tell a number from a vector of one, so Stan's declaration decides."""
+        value = self._datasets.value(number, name)
+        if value.size != 1:
+            return value
+        declared = self._declared.get(name)
+        return value.reshape([1] * len(declared.sizes) if declared else [])

@@ -1,0 +1,14 @@
+"""The engines by name."""
+
+from qoicheck_core.definition import EngineName
+from qoicheck_core.stan.engine import Engine
+from qoicheck_core.stan.program import Program
+from qoicheck_core.stan.stanli_engine import StanliEngine
+
+
+def open_engine(name: EngineName, program: Program) -> Engine:
+    if name == "stanli":
+        return StanliEngine(program)
+    from qoicheck_core.stan.cmdstan_engine import CmdStanEngine  # Slow to import.
+
+    return CmdStanEngine(program)
