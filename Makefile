@@ -18,7 +18,9 @@ lint: $(INSTALLED)
 	$(BIN)/lint-imports
 
 benchmark: $(INSTALLED)
-	$(BIN)/python benchmarks/whole_checks.py
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[benchmark]'
+	$(BIN)/python -m benchmarks.speed
+	PYTHONPATH=tests $(BIN)/python -m benchmarks.service
 
 openapi: $(INSTALLED)
 	$(BIN)/python -c "from qoicheck_api.app import openapi_yaml; print(openapi_yaml(), end='')" > openapi.yaml

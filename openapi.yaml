@@ -580,6 +580,12 @@ paths:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/ProblemDocument'
+        '410':
+          description: GONE
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
   /v1/checks/{id}/cancel:
     post:
       summary: Cancel Check
@@ -1050,10 +1056,7 @@ components:
             method: nuts
             tune: true
             chains: 1
-            warmup: 1000
-            draws: 1000
             max_treedepth: 10
-            metric: diag_e
             timeout: 600.0
       additionalProperties: false
       type: object
@@ -1061,13 +1064,17 @@ components:
       description: 'One check. It is data: no part of it is run as Python.'
     Diagnostics:
       properties:
+        recipe:
+          type: string
+          title: Recipe
+          description: How it warmed up. For a pilot, how its first chain did
         chains:
           type: integer
           title: Chains
         iterations:
           type: integer
           title: Iterations
-          description: Per chain, after warm-up and any doubling
+          description: Per chain, after warm-up
         draws:
           type: integer
           title: Draws
@@ -1090,6 +1097,11 @@ components:
         divergences:
           type: integer
           title: Divergences
+        diverged_before:
+          type: boolean
+          title: Diverged Before
+          description: In a run with a larger step
+          default: false
         treedepth:
           type: integer
           title: Treedepth
@@ -1100,6 +1112,7 @@ components:
           description: Draws that reached `max_treedepth`
       type: object
       required:
+      - recipe
       - chains
       - iterations
       - draws
@@ -1132,6 +1145,9 @@ components:
         with_divergences:
           type: integer
           title: With Divergences
+        retried_for_divergences:
+          type: integer
+          title: Retried For Divergences
         with_treedepth_hits:
           type: integer
           title: With Treedepth Hits
@@ -1158,6 +1174,7 @@ components:
       - failed
       - discarded
       - with_divergences
+      - retried_for_divergences
       - with_treedepth_hits
       - rhat
       - ess_bulk
@@ -1393,13 +1410,13 @@ components:
         reused:
           type: integer
           title: Reused
-          description: Fits taken from an earlier check. Always 0
-          default: 0
+          description: Those among `done` whose fit came from the store
       type: object
       required:
       - total
       - done
       - failed
+      - reused
       title: Progress
     Rank:
       properties:
@@ -1484,6 +1501,18 @@ components:
           anyOf:
           - $ref: '#/components/schemas/Diagnostics'
           - type: 'null'
+        trials:
+          items:
+            $ref: '#/components/schemas/Trial'
+          type: array
+          title: Trials
+          description: The recipes that a pilot tried
+          default: []
+        reused:
+          type: boolean
+          title: Reused
+          description: Whether its fit came from the store
+          default: false
         dataset:
           anyOf:
           - type: integer
@@ -1544,6 +1573,18 @@ components:
           anyOf:
           - $ref: '#/components/schemas/Diagnostics'
           - type: 'null'
+        trials:
+          items:
+            $ref: '#/components/schemas/Trial'
+          type: array
+          title: Trials
+          description: The recipes that a pilot tried
+          default: []
+        reused:
+          type: boolean
+          title: Reused
+          description: Whether its fit came from the store
+          default: false
         dataset:
           anyOf:
           - type: integer
@@ -1657,6 +1698,11 @@ components:
           anyOf:
           - $ref: '#/components/schemas/Sampler'
           - type: 'null'
+        tuning:
+          anyOf:
+          - $ref: '#/components/schemas/Tuning'
+          - type: 'null'
+          description: What the pilots chose
         seed:
           type: integer
           title: Seed
@@ -1681,6 +1727,7 @@ components:
       - engine
       - engine_version
       - sampler
+      - tuning
       - seed
       - alpha
       - max_rank
@@ -1708,7 +1755,7 @@ components:
         tune:
           type: boolean
           title: Tune
-          description: Run a fit that diverges again, with a smaller step
+          description: False gives Stan's defaults
           default: true
         chains:
           type: integer
@@ -1717,18 +1764,20 @@ components:
           title: Chains
           default: 1
         warmup:
-          type: integer
-          maximum: 100000.0
-          minimum: 1.0
+          anyOf:
+          - type: integer
+            ge: 1
+            le: 100000
+          - type: 'null'
           title: Warmup
-          default: 1000
         draws:
-          type: integer
-          maximum: 100000.0
-          minimum: 1.0
+          anyOf:
+          - type: integer
+            ge: 1
+            le: 100000
+          - type: 'null'
           title: Draws
-          description: Per chain, before doubling
-          default: 1000
+          description: The fewest, for each chain
         adapt_delta:
           anyOf:
           - type: number
@@ -1743,13 +1792,14 @@ components:
           title: Max Treedepth
           default: 10
         metric:
-          type: string
-          enum:
-          - diag_e
-          - dense_e
-          - unit_e
+          anyOf:
+          - type: string
+            enum:
+            - diag_e
+            - dense_e
+            - unit_e
+          - type: 'null'
           title: Metric
-          default: diag_e
         timeout:
           type: number
           maximum: 86400.0
@@ -1761,6 +1811,53 @@ components:
       type: object
       title: Sampler
       description: How each replicate is fitted.
+    Trial:
+      properties:
+        recipe:
+          type: string
+          title: Recipe
+        cost:
+          anyOf:
+          - type: integer
+          - type: 'null'
+          title: Cost
+          description: In gradients. Null if the recipe did not work
+        draws:
+          type: integer
+          title: Draws
+      type: object
+      required:
+      - recipe
+      - cost
+      - draws
+      title: Trial
+      description: What one of a pilot's chains says that its recipe needs to reach the ESS.
+    Tuning:
+      properties:
+        recipe:
+          type: string
+          title: Recipe
+        metric:
+          type: string
+          enum:
+          - diag_e
+          - dense_e
+          - unit_e
+          title: Metric
+        warmup:
+          type: integer
+          title: Warmup
+        draws:
+          type: integer
+          title: Draws
+          description: To begin with. A fit takes more until it has its ESS
+      type: object
+      required:
+      - recipe
+      - metric
+      - warmup
+      - draws
+      title: Tuning
     Unchecked:
       properties:
         name:

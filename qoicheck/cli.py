@@ -1,5 +1,7 @@
 """The command line. Each command imports what it needs, so that `--help` answers at once."""
 
+import atexit
+import gc
 import os
 import signal
 from collections.abc import Iterator
@@ -48,6 +50,9 @@ def _options(
 ) -> None:
     # The fit processes take a core each, and nothing in this one gains from more threads.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # By default, collecting garbage takes a fifth of the time of importing, and more at exit.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
 
 
 @app.command()
@@ -95,7 +100,7 @@ def run(
         if json:
             typer.echo(check.model_dump_json())
         elif check.result:
-            terminal.print_result(check.name, check.result, name)
+            terminal.print_result(check.name, check.result, check.progress.reused, name)
         if out:
             written = export.export(db, check, out, names=name, draws=draws)
             typer.echo(f"Wrote to {out}: {', '.join(written)}", err=True)

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from qoicheck_core import plots
-from qoicheck_core.calibration.downloads import ReplicateDetail
 from qoicheck_core.calibration.records import Replicates
 from qoicheck_core.calibration.series import ranks_csv
 from qoicheck_store import queries
@@ -19,7 +18,7 @@ def export(db: Database, check: Check, folder: Path, *, names: str, draws: bool)
 
     def details() -> Iterator[bytes]:
         for record in records:
-            detail = ReplicateDetail.of(*queries.replicate(db, check.id, record.replicate))
+            detail = queries.replicate(db, check.id, record.replicate)
             yield detail.model_dump_json().encode() + b"\n"
 
     files: dict[str, Iterable[bytes]] = {

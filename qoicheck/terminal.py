@@ -88,7 +88,7 @@ def print_outline(outline: Outline) -> None:
     _print_warnings(console, outline.warnings)
 
 
-def print_result(name: str, result: Result, names: str = "") -> None:
+def print_result(name: str, result: Result, reused: int, names: str) -> None:
     console = _console()
     console.print(name, style="bold")
     ordered = sorted(
@@ -103,7 +103,7 @@ def print_result(name: str, result: Result, names: str = "") -> None:
             _print_summaries(console, comparisons)
     console.print()
     _print_unchecked(console, result.unchecked)
-    console.print(_fits(result))
+    console.print(_fits(result, reused))
     _print_warnings(console, result.warnings)
     verdict = result.verdict.upper(), f"bold {_STYLES[result.verdict]}"
     console.print(Text.assemble("\n", verdict, ". ", _plain(result.reason)))
@@ -119,7 +119,7 @@ def _print_warnings(console: Console, warnings: Sequence[str]) -> None:
         console.print(Text.assemble(("Warning: ", "yellow"), _plain(warning)))
 
 
-def _fits(result: Result) -> str:
+def _fits(result: Result, reused: int) -> str:
     fits = result.fits
     if not result.sampler:
         return f"{fits.ranked} replicates ranked, among {result.max_rank} draws each."
@@ -128,7 +128,11 @@ def _fits(result: Result) -> str:
         line += f". Worst R-hat {fits.rhat:.2f}, least ESS {min(fits.ess_bulk, fits.ess_tail):.0f}"
         line += f", {fits.with_divergences} with divergences"
     line += f" by {result.sampler.method}" * (result.sampler.method != "nuts")
-    return f"{line}." + f" {fits.discarded} data sets were discarded." * bool(fits.discarded)
+    return (
+        f"{line}."
+        + f" {reused} came from the fit store." * bool(reused)
+        + f" {fits.discarded} data sets were discarded." * bool(fits.discarded)
+    )
 
 
 def _print_summaries(console: Console, comparisons: Sequence[Comparison]) -> None:

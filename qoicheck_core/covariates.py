@@ -7,7 +7,9 @@ from qoicheck_core.language.syntax import (
     Call,
     Column,
     Expression,
+    Index,
     Name,
+    Number,
     Operation,
     Statement,
     names_in,
@@ -57,11 +59,13 @@ class Covariates:
         return all(use.grid or self.has(use.name) for use in names_in(node))
 
     def _frozen(self, statement: Statement) -> set[Name]:
-        """The names that keep their fitted values, since they are inside summaries."""
+        """The names that keep their fitted values, since a statistic is taken of them."""
         if self._model.get(statement.name) is not statement:
             return set()
         nodes = list(walk(statement.expression))
-        frozen = {u for n in nodes if is_summary(n) and self._within(n) for u in names_in(n)}
+        frozen = {
+            u for n in nodes if self._is_one_number(n) and self._within(n) for u in names_in(n)
+        }
         for node in nodes:  # `sum(x) / N` is the data's mean too.
             if isinstance(node, Operation) and node.symbol in ("/", "./"):
                 above, below = map(names_in, node.operands)
@@ -70,6 +74,21 @@ class Covariates:
                     frozen |= {use for n in lengths for use in names_in(n)}
                     frozen |= {use for use in below if use.name in self._counts}
         return frozen
+
+    def _is_one_number(self, node: Expression) -> bool:
+        """A summary or its like, such as `dot_self(w)` or the baseline `year[1]`."""
+        if isinstance(node, Call):
+            takes_all = node.name == "log_sum_exp" and len(node.arguments) == 1
+            return is_summary(node) or takes_all or node.name in ("dot_self", "dot_product")
+        if not isinstance(node, Index):
+            return False
+        declared = self._names.program.data.get(getattr(node.target, "name", ""))
+        return (not declared or len(declared.sizes) == len(node.indices)) and all(
+            isinstance(i, Number)
+            or _is_length(i)
+            or (isinstance(i, Name) and i.name in self._counts)
+            for i in node.indices
+        )
 
     def _is_statistic(self, use: Name) -> bool:
         statement = self._model.get(use.name)

@@ -11,6 +11,7 @@ from qoicheck_core import limits
 from qoicheck_core.errors import Frozen, suggestion
 
 EngineName = Literal["stanli", "cmdstan"]
+Metric = Literal["diag_e", "dense_e", "unit_e"]
 Approximation = Literal["laplace", "pathfinder", "advi"]
 
 
@@ -89,17 +90,15 @@ class Sampler(_Section):
 
     engine: Annotated[Literal["auto", "stanli", "cmdstan"], _AnyCase] = "auto"
     method: Annotated[Literal["nuts", Approximation], _AnyCase] = "nuts"
-    tune: bool = Field(
-        default=True, description="Run a fit that diverges again, with a smaller step"
-    )
+    tune: bool = Field(default=True, description="False gives Stan's defaults")
     chains: int = Field(default=1, ge=1, le=limits.CHAINS)
-    warmup: Count = Field(default=1000, ge=1, le=limits.ITERATIONS)
-    draws: Count = Field(
-        default=1000, ge=1, le=limits.ITERATIONS, description="Per chain, before doubling"
+    warmup: Count | None = Field(default=None, ge=1, le=limits.ITERATIONS)
+    draws: Count | None = Field(
+        default=None, ge=1, le=limits.ITERATIONS, description="The fewest, for each chain"
     )
     adapt_delta: float | None = Field(default=None, gt=0, lt=1)
     max_treedepth: int = Field(default=10, ge=1, le=20)
-    metric: Annotated[Literal["diag_e", "dense_e", "unit_e"], _AnyCase] = "diag_e"
+    metric: Annotated[Metric, _AnyCase] | None = None
     timeout: float = Field(default=600, gt=0, le=86_400, description="Seconds for one replicate")
 
     @model_validator(mode="after")

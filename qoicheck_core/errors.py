@@ -1,13 +1,18 @@
 """What is wrong with a definition, and where."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from difflib import get_close_matches
-from typing import Self
+from typing import Annotated, Self
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 _EXCERPT = 160
+
+Finite = Annotated[
+    float | None, AfterValidator(lambda x: x if x is not None and math.isfinite(x) else None)
+]
 
 
 class Frozen(BaseModel):

@@ -77,6 +77,8 @@ def _require(names: Namespace, used: Name, known: Collection[str]) -> None:
         message = f"Only the Stan program defines `{name}`. Give it a statement in `prior`."
     elif name in names.grids:
         message = f"`{name}` is a grid. Read a name on it, such as `{name}.y`."
+    elif name.lower() in ("true", "false"):
+        message = f"Unknown name `{name}`. Write 1 for true, and 0 for false."
     elif name in ("pi", "e"):
         message = f"Unknown name `{name}`. The constant is `{name}()`."
     elif name == ROWS and names.observed and names.observed.lengths:

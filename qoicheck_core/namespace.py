@@ -110,18 +110,27 @@ class Namespace:
         undefined = (plain | on_grids) - {*self.statements, *self.outputs}
         if definition.observed is not None:
             wanted = plain | on_grids
-            self.observed = Columns(definition.observed, "observed", wanted, undefined)
+            self.observed = Columns(
+                definition.observed, "observed", wanted, undefined, self.program.data
+            )
             self._add_observed(self.observed)
         covariates = {*self.known_when_fitting(), *(s.name for s in self.block("observed"))}
         # A column `n` of counts is not meant for the size `N`, in whichever case it is written.
         sizes = {name for name, declared in self.program.data.items() if not declared.sizes}
+        parameters = {*self.of_prior(), *self.program.parameters}
         for name, grid in self.grids.items():
             if (text := definition.grids[name].table) is not None:
                 wanted = plain | on_grids | set(self.model)
                 open_names = undefined | (covariates - sizes - self._outcomes)
                 table = Columns(text, f"grids.{name}.table", wanted, open_names)
-                for outcome in self._outcomes:  # They are simulated on a grid, as in the data.
-                    table.statements.pop(outcome, None)
+                for outcome in self.block("response"):  # It is simulated, as in the data.
+                    if outcome.drawn or outcome.name in self.program.data:
+                        table.statements.pop(outcome.name, None)
+                for parameter in sorted(parameters & table.statements.keys()):
+                    raise table.place.error(
+                        f"The column `{parameter}` has the name of a parameter. Rename it. To "
+                        "replace the parameter, do that in `set`."
+                    )
                 self.grids[name] = replace(grid, table=table)
 
     def _add_observed(self, observed: Columns) -> None:

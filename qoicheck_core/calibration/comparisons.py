@@ -13,6 +13,7 @@ from qoicheck_core.statistics.multiplicity import holm
 from qoicheck_core.statistics.uniformity import detectable_gap, p_value
 
 FEWEST_RANKS = 10
+NAN_CAUSES = "Look for an empty selection, weights that sum to 0, or the log of a negative number."
 
 
 def compare(
@@ -62,7 +63,7 @@ def severity(comparison: Comparison) -> tuple[int, bool, float]:
 
 def _why_undetermined(series: Series) -> str | None:
     if undefined := int(np.isnan(series.rank).sum()):
-        return f"A value is NaN in {undefined} of {len(series.rank)} replicates."
+        return f"A value is NaN in {undefined} of {len(series.rank)} replicates. {NAN_CAUSES}"
     if len(series.rank) < FEWEST_RANKS:
         return f"It has {len(series.rank)} ranks, and a verdict needs {FEWEST_RANKS}."
     return None

@@ -7,7 +7,7 @@ from importlib.metadata import version
 from qoicheck_core.calibration.comparisons import compare, severity
 from qoicheck_core.calibration.records import (
     LOG_LIKELIHOOD,
-    RHAT_LIMIT,
+    PILOTS,
     CheckVerdict,
     Comparison,
     Fits,
@@ -18,10 +18,14 @@ from qoicheck_core.calibration.records import (
 from qoicheck_core.calibration.series import Series
 from qoicheck_core.definition import Definition
 from qoicheck_core.errors import Problem
+from qoicheck_core.fitting.recipes import choose
+from qoicheck_core.fitting.records import RHAT_LIMIT, Tuning
+from qoicheck_core.fitting.rules import Rules
 from qoicheck_core.statistics.uniformity import detectable_gap
 
 MOST_UNRANKED = 0.05
 MANY_FITS = 0.1
+MANY_RETRIES = 0.25
 _NAMED = 3
 
 
@@ -32,8 +36,11 @@ def conclude(
     series: Sequence[Series],
 ) -> Result:
     fits = _summarise(replicates)
-    suspect = "many fits diverged, so the sampler may be the cause" * _many_diverged(fits)
-    if (method := definition.sampler.method) != "nuts" and outline.engine:
+    suspect = "many fits diverged, so the sampler may be the cause" * (
+        _many_diverged(fits) or _many_retried(fits)
+    )
+    is_nuts = (method := definition.sampler.method) == "nuts" and outline.engine
+    if outline.engine and not is_nuts:
         suspect = f"if `method: nuts` passes, the cause is the approximation by {method}"
     comparisons = compare(series, outline.max_rank, outline.alpha, suspect)
     verdict, reason = _verdict(replicates, comparisons, fits)
@@ -61,11 +68,18 @@ def conclude(
         engine=outline.engine,
         engine_version=", ".join(sorted(versions)) or None,
         sampler=definition.sampler if outline.engine else None,
+        tuning=tuning_after(definition, replicates) if is_nuts else None,
         seed=definition.seed,
         alpha=definition.alpha,
         max_rank=outline.max_rank,
         qoicheck_version=version("qoicheck"),
     )
+
+
+def tuning_after(definition: Definition, replicates: Sequence[Replicate]) -> Tuning:
+    """What the pilots among them choose for the rest."""
+    pilots = [r.trials for r in replicates[:PILOTS] if r.diagnostics]
+    return choose(Rules(definition.sampler, definition.max_rank), pilots)
 
 
 def stopped_early(first: Sequence[Replicate]) -> Problem:
@@ -103,7 +117,8 @@ def _verdict(
     if unknown := [c for c in claims if c.verdict in ("undetermined", "noisy")]:
         return "undetermined", (
             f"{len(unknown)} of {len(claims)} claims are undecided: {_listed(unknown)}. "
-            f"{unknown[0].label}: {unknown[0].summary}"
+            + f"Take {unknown[0].label}. " * (len(unknown) > 1)
+            + unknown[0].summary
         )
     if not claims:
         return "undetermined", "No claim varies, so nothing was tested."
@@ -134,6 +149,12 @@ def _warnings(replicates: Sequence[Replicate], fits: Fits) -> list[str]:
             f"{fits.with_divergences} of {fits.ranked} ranked fits had divergent transitions, "
             "which can distort ranks. Raise `sampler.adapt_delta`, or reparameterise the model."
         )
+    elif _many_retried(fits):
+        warnings.append(
+            f"{fits.retried_for_divergences} of {fits.ranked} ranked fits had divergent "
+            "transitions until they took smaller steps. They may still miss a narrow part of the "
+            "posterior."
+        )
     if fits.with_treedepth_hits > MANY_FITS * fits.ranked:
         warnings.append(
             f"{fits.with_treedepth_hits} of {fits.ranked} ranked fits reached `max_treedepth`. "
@@ -144,6 +165,10 @@ def _warnings(replicates: Sequence[Replicate], fits: Fits) -> list[str]:
 
 def _many_diverged(fits: Fits) -> bool:
     return fits.with_divergences > MANY_FITS * fits.ranked
+
+
+def _many_retried(fits: Fits) -> bool:
+    return fits.retried_for_divergences > MANY_RETRIES * fits.ranked
 
 
 def _typical(unranked: Sequence[Replicate]) -> Replicate:
@@ -178,6 +203,7 @@ def _summarise(replicates: Sequence[Replicate]) -> Fits:
         failed=statuses["failed"],
         discarded=sum(r.discarded for r in replicates),
         with_divergences=sum(d.divergences > 0 for d in ranked),
+        retried_for_divergences=sum(d.diverged_before for d in ranked),
         with_treedepth_hits=sum(d.treedepth_hits > 0 for d in ranked),
         rhat=max((d.rhat for d in ranked if d.rhat), default=None),
         ess_bulk=min((d.ess_bulk for d in ranked), default=None),

@@ -1,5 +1,6 @@
 """A replicate's data, true values and draws, as users download them."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -18,8 +19,9 @@ class ReplicateDetail(Replicate):
     draws: dict[str, Any] = Field(description="The first index is the draw")
 
     @classmethod
-    def of(cls, record: Replicate, values: Values) -> "ReplicateDetail":
-        groups = {g: {n: _nested(x) for n, x in group.items()} for g, group in vars(values).items()}
+    def of(cls, record: Replicate, values: Values, draws: Mapping[str, Array]) -> "ReplicateDetail":
+        arrays = vars(values) | {"draws": draws}
+        groups = {g: {n: _nested(x) for n, x in group.items()} for g, group in arrays.items()}
         return cls.model_validate(dict(record) | groups)
 
 

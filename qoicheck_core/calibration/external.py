@@ -44,9 +44,9 @@ class External:
             warnings=tuple(self._warnings()),
         )
 
-    def run(self, number: int) -> Iterator[Outcome]:
+    def run(self, number: int, *_: object) -> Outcome:
         scores = Scores(tuple(self._block(pair, number) for pair in self._pairs))
-        yield Outcome(Replicate(replicate=number, status="ranked"), scores.to_bytes())
+        return Outcome(Replicate(replicate=number, status="ranked"), scores.to_bytes())
 
     def _block(self, pair: Pair, number: int) -> Block:
         priors, posteriors = self._quantities[pair.prior], self._quantities[pair.posterior]
@@ -123,10 +123,16 @@ class External:
         if any(bare) and (prior != posterior or not all(bare)):
             raise place.error(f"Ranks cannot be paired with other values: `{prior}`.")
         for label, a in () if any(bare) else priors.items():
+            if odd := sorted(set(a.ids) ^ set(posteriors[label].ids)):
+                raise place.error(
+                    f"Only one of `{prior}` and `{posterior}` has replicate {odd[0]}."
+                )
             if len(a.prior) != len(b := posteriors[label].posterior) or not b:
                 raise place.error(
                     f"`{a.name}` has {len(a.prior)} prior values, but `{posteriors[label].name}` "
                     f"has {len(b)} lists of draws. Each replicate needs one of each."
+                    + " Transpose the draws."
+                    * bool(b and len(b[0]) == len(a.prior))
                 )
         return Pair(prior=prior, posterior=posterior, family=family)
 

@@ -1,10 +1,9 @@
 """A replicate's arrays as bytes, for the pipe and the database. Nothing is pickled."""
 
-import io
 import json
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -65,34 +64,58 @@ def stacked(stored: Iterable[tuple[int, bytes]]) -> Iterator[tuple[Array, list[B
         yield np.array(order), blocks
 
 
+def pack(arrays: Mapping[str, Array]) -> bytes:
+    """A JSON list of each array's name, type and shape, a newline, and their bytes in C order."""
+    typed = {
+        n: x.astype("<i8" if x.dtype.kind == "i" else "<f8", copy=False) for n, x in arrays.items()
+    }
+    layout = json.dumps([(name, x.dtype.str, x.shape) for name, x in typed.items()])
+    return b"".join([layout.encode(), b"\n", *(x.tobytes() for x in typed.values())])
+
+
+def unpack(stored: bytes, start: int = 0) -> dict[str, Array]:
+    arrays, position = {}, stored.index(b"\n", start) + 1
+    for name, dtype, shape in json.loads(stored[start:position]):
+        flat = np.frombuffer(stored, dtype, math.prod(shape), position)
+        arrays[name], position = flat.reshape(shape).copy(), position + flat.nbytes  # Aligned.
+    return arrays
+
+
 @dataclass(frozen=True)
 class Values:
-    """What can be downloaded for a replicate. Stored as an `.npz` of `group/name` arrays."""
+    """A replicate's data and true values. Stored by `pack`, as `group/name`."""
 
     data: Mapping[str, Array] = field(default_factory=dict)
     true_values: Mapping[str, Array] = field(default_factory=dict)
-    draws: Mapping[str, Array] = field(default_factory=dict)
 
     def to_bytes(self) -> bytes:
-        arrays = {f"{g}/{name}": x for g, group in vars(self).items() for name, x in group.items()}
-        buffer = io.BytesIO()
-        np.savez(buffer, allow_pickle=False, **arrays)
-        return buffer.getvalue()
+        return pack(
+            {f"{g}/{name}": x for g, group in vars(self).items() for name, x in group.items()}
+        )
 
     @classmethod
     def from_bytes(cls, stored: bytes) -> "Values":
         groups: dict[str, dict[str, Array]] = {}
-        with np.load(io.BytesIO(stored), allow_pickle=False) as arrays:
-            for key in arrays:
-                group, _, name = key.partition("/")
-                groups.setdefault(group, {})[name] = arrays[key]
+        for key, array in unpack(stored).items() if stored else ():
+            group, _, name = key.partition("/")
+            groups.setdefault(group, {})[name] = array
         return cls(**groups)
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """A replicate's record, with its `Scores` and `Values` as bytes. Either may be empty."""
+    """A replicate's record, with its `Scores` and `Values` as bytes. Either may be empty.
+
+    `fit_key` names the fit that the record describes, and `other_key` one that only had a look.
+    """
 
     record: Replicate
     scores: bytes = b""
     values: bytes = b""
+    fit_key: str | None = None
+    other_key: str | None = None
+    new_fits: Mapping[str, bytes] = field(default_factory=dict)
+
+    def changed(self, **fields: object) -> "Outcome":
+        """With those fields of the record replaced."""
+        return replace(self, record=self.record.changed(**fields))

@@ -13,6 +13,7 @@ from qoicheck_core.definition import Definition
 from qoicheck_core.errors import Place
 from qoicheck_core.graph import Given, Missing, Node, first_missing, reachable
 from qoicheck_core.grid_checks import check_grids
+from qoicheck_core.label_checks import check_labels
 from qoicheck_core.language.signatures import check_statement
 from qoicheck_core.language.syntax import Name, Statement, names_in
 from qoicheck_core.name_checks import check_names, check_stan_data, check_use
@@ -53,6 +54,7 @@ class Plan:
             check_stan_data(self.names, self.source.program)
         self.unchecked = add_log_likelihood(self.names, definition.log_lik)
         check_names(self.names)
+        check_labels(self.names)
         self._prior = Binder(self.names, "prior")
         self._posterior = Binder(self.names, "posterior")
         self.model = {name: self._prior.bind(self._use(name)) for name in self.names.model}
@@ -78,8 +80,8 @@ class Plan:
         sides = [side for bound in self.pairs for side in (bound.prior, bound.posterior)]
         check_grids(self.names, self._prior, sides)
         read = reachable(bound.posterior for bound in self.pairs)
-        self.read_from_fit = {node.name for node in read if isinstance(node, Given)}
-        self.from_stan = [s.name for s in self._shared_with_stan() if s.name in self.read_from_fit]
+        from_fit = {node.name for node in read if isinstance(node, Given)}
+        self.from_stan = [s.name for s in self._shared_with_stan() if s.name in from_fit]
 
     def _use(self, name: str) -> Name:
         statement = self.names.statements.get(name)

@@ -4,6 +4,7 @@ from contextlib import suppress
 
 import numpy as np
 
+from qoicheck_core.calibration.comparisons import NAN_CAUSES
 from qoicheck_core.calibration.discarding import Simulations
 from qoicheck_core.calibration.plan import Plan
 from qoicheck_core.calibration.records import FIRST_FITS, Outline
@@ -12,8 +13,9 @@ from qoicheck_core.calibration.simulation import Simulation
 from qoicheck_core.calibration.sources import Simulator
 from qoicheck_core.definition import Definition, EngineName
 from qoicheck_core.errors import DefinitionError
-from qoicheck_core.language.arrays import Array, shape_of
-from qoicheck_core.stan.data import DataRejected
+from qoicheck_core.language.arrays import Array, is_text, shape_of
+from qoicheck_core.language.labels import labels_of
+from qoicheck_core.stan.data import DataRejected, to_json
 from qoicheck_core.stan.engine import Nuts
 from qoicheck_core.stan.stanli_engine import StanliEngine, Unsupported
 
@@ -29,7 +31,7 @@ def preflight(definition: Definition) -> Outline:
     replicates, errors = simulations.count(), []
     for number in range(1, min(FIRST_FITS, replicates) + 1):
         try:
-            engine = _engine(plan, simulations, number)
+            engine, warnings = _engine(plan, simulations, number)
         except DefinitionError as error:
             errors.append(error)
             continue
@@ -42,46 +44,50 @@ def preflight(definition: Definition) -> Outline:
             quantities=tuple(definition.quantities),
             unchecked=tuple(plan.unchecked),
             from_stan=tuple(plan.from_stan),
+            warnings=tuple(warnings),
         )
     raise errors[0]
 
 
-def _engine(plan: Plan, simulations: Simulations, number: int) -> EngineName:
+def _engine(plan: Plan, simulations: Simulations, number: int) -> tuple[EngineName, list[str]]:
     sampler = plan.definition.sampler
     asked = sampler.engine if sampler.method == "nuts" else "cmdstan"
     try:
         simulation = simulations.of(number)
     except Unsupported:  # Without a data set, stanli cannot be tried on the model either.
-        return "stanli" if asked == "stanli" else "cmdstan"
-    return _dry_run(simulation, asked)
+        return "stanli" if asked == "stanli" else "cmdstan", []
+    return _dry_run(simulation, asked), _undefined(simulation)
 
 
 def _dry_run(simulation: Simulation, asked: str) -> EngineName:
     """Returns the engine that will fit. It uses stanli for either, since compiling is slow."""
     plan = simulation.plan
-    data = simulation.stan_data
-    stanli = StanliEngine(plan.program)
+    data = to_json(simulation.stan_data)
     with simulation.placing_rejections():
         try:
-            stanli.load(data, seed=1)
+            posterior = StanliEngine(plan.program).given(data, seed=1)
         except DefinitionError as error:
             if asked == "cmdstan" or (asked == "auto" and isinstance(error, Unsupported)):
-                return _prior_side_alone(simulation, "cmdstan")
+                return "cmdstan"
             raise
     engine: EngineName = "cmdstan" if asked == "cmdstan" else "stanli"
     sample = None
     with suppress(DefinitionError, DataRejected):  # Whether it can be sampled is for the fits.
-        sample = stanli.sample(data, Nuts(1, chains=1, warmup=0, draws=_DRAWS, max_treedepth=1))
+        sample = posterior.sample(Nuts(1, chains=1, warmup=0, draws=_DRAWS, max_treedepth=1))
     draws = _plausible(simulation, simulation.draws(sample, _DRAWS)) if sample else None
-    if draws is None:
-        return _prior_side_alone(simulation, engine)
-    score(simulation, simulation.posterior_side(draws, _DRAWS), times=1)
+    if draws is not None:
+        score(simulation, simulation.posterior_side(draws, _DRAWS), times=1)
     return engine
 
 
-def _prior_side_alone(simulation: Simulation, engine: EngineName) -> EngineName:
-    simulation.prior_side.simulated((bound.prior for bound in simulation.plan.pairs), times=1)
-    return engine
+def _undefined(simulation: Simulation) -> list[str]:
+    """It also tries the prior side, where no draws could be had."""
+    priors = {bound.prior: bound.pair.prior for bound in simulation.plan.pairs}
+    for node, [value] in simulation.prior_side.simulated(priors, times=1).items():
+        if not is_text(value) and (where := np.flatnonzero(np.isnan(value))).size:
+            element = f"[{labels[where[0]]}]" if (labels := labels_of(value)) else ""
+            return [f"`{priors[node]}{element}` is NaN for the first data set. {NAN_CAUSES}"]
+    return []
 
 
 def _plausible(simulation: Simulation, draws: dict[str, Array]) -> dict[str, Array] | None:

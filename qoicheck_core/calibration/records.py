@@ -1,18 +1,15 @@
 """What a calibration check records: before it runs, for each replicate, and at its end."""
 
-import math
-from typing import Annotated, Literal
+from typing import Literal
 
-from pydantic import AfterValidator, Field
+from pydantic import Field
 
 from qoicheck_core.definition import EngineName, Sampler
-from qoicheck_core.errors import Frozen, Problem
+from qoicheck_core.errors import Finite, Frozen, Problem
+from qoicheck_core.fitting.records import Diagnostics, Trial, Tuning
 
 # One chain cannot see a second mode, so the first replicates run several from dispersed starts.
 PILOTS = 4
-PILOT_CHAINS = 4
-# Stan's advice of 1.01 is too strict here: most sound fits of a multilevel model exceed it.
-RHAT_LIMIT = 1.1
 # A check stops if none of its first replicates can be ranked.
 FIRST_FITS = 10
 
@@ -22,9 +19,6 @@ Family = Literal["compare", "automatic", "explore"]
 Verdict = Literal["fail", "undetermined", "noisy", "suspect", "pass", "constant"]  # Worst first.
 Diagnosis = Literal["shifted", "too_narrow", "too_wide", "shape"]
 CheckVerdict = Literal["pass", "fail", "undetermined"]
-Finite = Annotated[
-    float | None, AfterValidator(lambda x: x if x is not None and math.isfinite(x) else None)
-]
 
 
 class Pair(Frozen):
@@ -56,25 +50,6 @@ class Outline(Frozen):
     warnings: tuple[str, ...] = ()
 
 
-class Diagnostics(Frozen):
-    """Of the NUTS run that was kept. R-hat and ESS are the worst over the parameters."""
-
-    chains: int
-    iterations: int = Field(description="Per chain, after warm-up and any doubling")
-    draws: int = Field(description="Kept over all chains. The counts below are among these")
-    adapt_delta: float
-    rhat: Finite = Field(description="Null if a chain did not move")
-    ess_bulk: float
-    ess_tail: float
-    divergences: int
-    treedepth: int = Field(description="The deepest tree")
-    treedepth_hits: int = Field(description="Draws that reached `max_treedepth`")
-
-    @property
-    def chains_disagree(self) -> bool:
-        return self.chains > 1 and (self.rhat or math.inf) > RHAT_LIMIT
-
-
 class Replicate(Frozen):
     """How one replicate ended. Only a `ranked` one counts toward the comparisons."""
 
@@ -83,6 +58,8 @@ class Replicate(Frozen):
     error: Problem | None = None
     engine_version: str | None = None
     diagnostics: Diagnostics | None = None
+    trials: tuple[Trial, ...] = Field(default=(), description="The recipes that a pilot tried")
+    reused: bool = Field(default=False, description="Whether its fit came from the store")
     dataset: int | None = Field(default=None, description="Its position among the `datasets`")
     discarded: int = Field(default=0, description="Data sets that `discard_if` refused before it")
     pilot: bool = Field(
@@ -145,6 +122,7 @@ class Fits(Frozen):
     failed: int
     discarded: int
     with_divergences: int
+    retried_for_divergences: int
     with_treedepth_hits: int
     rhat: Finite
     ess_bulk: Finite
@@ -162,6 +140,7 @@ class Result(Frozen):
     engine: EngineName | None
     engine_version: str | None
     sampler: Sampler | None
+    tuning: Tuning | None = Field(description="What the pilots chose")
     seed: int
     alpha: float
     max_rank: int

@@ -1,27 +1,36 @@
 """One replicate: simulate, fit, evaluate both sides, rank."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 
 from qoicheck_core.calibration.discarding import Simulations
-from qoicheck_core.calibration.fitting import Fit, first_run, fit
-from qoicheck_core.calibration.payloads import Outcome, Values
+from qoicheck_core.calibration.payloads import Outcome
 from qoicheck_core.calibration.plan import Plan
-from qoicheck_core.calibration.records import PILOT_CHAINS, PILOTS, Diagnostics, Replicate
+from qoicheck_core.calibration.records import PILOTS, Replicate
 from qoicheck_core.calibration.scoring import score
 from qoicheck_core.calibration.simulation import Simulation
+from qoicheck_core.calibration.stored_fits import FitRecord, StoredFit, fit_key
 from qoicheck_core.definition import EngineName
 from qoicheck_core.errors import DefinitionError, Problem
-from qoicheck_core.language.arrays import shape_of
-from qoicheck_core.stan.engine import Engine
+from qoicheck_core.fitting import recipes
+from qoicheck_core.fitting.plain import STANS_ITERATIONS
+from qoicheck_core.fitting.records import Diagnostics, Tuning
+from qoicheck_core.fitting.rules import PILOT_CHAINS, Fit, Rules
+from qoicheck_core.fitting.tuned import Fitter
+from qoicheck_core.language.arrays import Array, shape_of
+from qoicheck_core.stan.data import to_json
 from qoicheck_core.stan.engines import open_engine
 
 # Among this many first replicates, a fit that misses a true value by so many SDs gets more chains.
 SECOND_LOOKS = 40
 FAR_SDS = 5
+
+# Gives the stored fit of that key, if there is one. It is also told what to keep if the fit that
+# follows never returns.
+Fetch = Callable[[str, Outcome], bytes | None]
 
 
 class Calibration:
@@ -29,82 +38,88 @@ class Calibration:
         self._plan = plan
         self._engine = open_engine(engine, plan.program)
         self._simulations = Simulations(plan)
+        self._rules = Rules(plan.definition.sampler, plan.definition.max_rank)
 
-    def run(self, number: int) -> Iterator[Outcome]:
+    def run(self, number: int, tuning: Tuning | None, fetch: Fetch) -> Outcome:
         """A replicate that fails is recorded, and never drawn again: that would bias the ranks."""
-        definition, engine = self._plan.definition, self._engine
+        definition = self._plan.definition
         pilot = number <= PILOTS and definition.sampler.method == "nuts"
-        record = Replicate(replicate=number, status="failed", pilot=pilot)
-        values, scores = Values(), b""
+        outcome = Outcome(Replicate(replicate=number, status="failed", pilot=pilot))
         try:
             simulation = self._simulations.of(number)
-            record = record.changed(
+            values = simulation.values()
+            outcome = replace(outcome, values=values.to_bytes()).changed(
                 dataset=None if definition.datasets is None else simulation.number,
                 discarded=simulation.discarded,
                 extreme=simulation.extreme(),
                 out_of_bounds=simulation.out_of_bounds(),
             )
-            values = simulation.values()
-            yield Outcome(record, values=values.to_bytes())
-
-            fitted = _fit(simulation, engine, pilot=pilot)
-            values = replace(values, draws=simulation.draws(fitted.sample, definition.max_rank))
-            if number <= SECOND_LOOKS and (
-                other := _in_other_modes(simulation, engine, fitted, values)
-            ):
-                fitted, record = other, record.changed(pilot=True)
-            record = record.changed(engine_version=engine.version, diagnostics=fitted.diagnostics)
-            if fitted.diagnostics and not fitted.converged:
-                record = record.changed(status="unconverged", error=_short(fitted.diagnostics))
-            else:
-                posterior_side = simulation.posterior_side(values.draws, definition.max_rank)
-                scores = score(simulation, posterior_side).to_bytes()
-                record = record.changed(status="ranked")
+            fit, outcome = self._fit(simulation, None if pilot else tuning, outcome, fetch)
+            if number <= SECOND_LOOKS and _may_be_stuck(fit, values.true_values):
+                fit, outcome = self._second_look(simulation, fit, outcome, fetch)
+            if fit.record.diagnostics and not fit.record.converged:
+                return outcome.changed(status="unconverged", error=_short(fit.record.diagnostics))
+            scores = score(simulation, simulation.posterior_side(fit.draws, definition.max_rank))
+            return replace(outcome, scores=scores.to_bytes()).changed(status="ranked")
         except DefinitionError as error:
-            record = record.changed(error=error.problems[0])
-        yield Outcome(record, scores, values.to_bytes())
+            return outcome.changed(error=error.problems[0])
 
-
-def _fit(simulation: Simulation, engine: Engine, *, pilot: bool) -> Fit:
-    definition = simulation.plan.definition
-    sampler = definition.sampler
-    seed = simulation.seed("sampler")
-    with simulation.placing_rejections():
-        if sampler.method != "nuts":  # Its draws are independent, and it is judged as it is.
-            draws = max(sampler.draws, definition.max_rank)
-            sample = engine.approximate(simulation.stan_data, sampler.method, seed, draws)
-            return Fit(sample, diagnostics=None, converged=True)
-        return fit(
-            engine,
-            simulation.plan.program,
-            simulation.stan_data,
-            first_run(sampler, definition.max_rank, seed, pilot=pilot),
-            least_ess=definition.max_rank + 1,
-            may_shorten_steps=sampler.tune and sampler.adapt_delta is None,
+    def _fit(
+        self, simulation: Simulation, tuning: Tuning | None, outcome: Outcome, fetch: Fetch
+    ) -> tuple[StoredFit, Outcome]:
+        """From the store if it can. Without a `tuning`, as a pilot."""
+        engine, rules, seed = self._engine, self._rules, simulation.seed("sampler")
+        sampler = rules.sampler.model_dump(exclude={"engine", "timeout"})
+        versions = engine.name, engine.version, recipes.VERSION
+        settings = sampler, tuning and tuning.model_dump(), rules.max_rank, seed
+        key = fit_key([self._plan.program.fingerprint, *versions, *settings], simulation.stan_data)
+        if stored := fetch(key, outcome):
+            fit = StoredFit.from_bytes(stored)
+        else:
+            with simulation.placing_rejections():
+                new = self._sample(simulation.stan_data, tuning, seed)
+            record = FitRecord(
+                converged=new.converged, diagnostics=new.diagnostics, trials=new.trials
+            )
+            fit = StoredFit(record, simulation.draws(new.sample, rules.max_rank))
+            outcome = replace(outcome, new_fits={**outcome.new_fits, key: fit.to_bytes()})
+        return fit, replace(outcome, fit_key=key).changed(
+            engine_version=engine.version,
+            diagnostics=fit.record.diagnostics,
+            trials=fit.record.trials,
+            reused=bool(stored),
         )
 
+    def _sample(self, data: Mapping[str, Array], tuning: Tuning | None, seed: int) -> Fit:
+        rules, posterior = self._rules, self._engine.given(to_json(data), seed)
+        if (method := rules.sampler.method) != "nuts":  # It is judged as it is.
+            draws = max(rules.sampler.draws or STANS_ITERATIONS, rules.max_rank)
+            return Fit(posterior.approximate(method, seed, draws), None, converged=True)
+        fitter = Fitter(posterior, rules, seed, self._engine.call_cost)
+        return fitter.fit(tuning) if tuning else fitter.pilot()
 
-def _in_other_modes(
-    simulation: Simulation, engine: Engine, fitted: Fit, values: Values
-) -> Fit | None:
-    """A fit far from the truth is from a wrong model or a stuck chain. More chains tell which.
+    def _second_look(
+        self, simulation: Simulation, fit: StoredFit, outcome: Outcome, fetch: Fetch
+    ) -> tuple[StoredFit, Outcome]:
+        """A fit far from the truth is from a wrong model or a stuck chain. More chains tell which.
 
-    Their fit is returned only if they disagree, which leaves the check undetermined. So the truth
-    never chooses among the draws that a verdict rests on.
-    """
-    few = fitted.diagnostics and fitted.diagnostics.chains < PILOT_CHAINS
-    if not (few and fitted.converged and _far_from_truth(values)):
-        return None
-    with suppress(DefinitionError):
-        again = _fit(simulation, engine, pilot=True)
-        if again.diagnostics and again.diagnostics.chains_disagree:
-            return again
-    return None
+        Their fit counts only if they disagree, which leaves the check undetermined. So the truth
+        never chooses among the draws that a verdict rests on.
+        """
+        with suppress(DefinitionError):
+            again, other = self._fit(simulation, None, outcome, fetch)
+            if again.record.diagnostics and again.record.diagnostics.chains_disagree:
+                return again, replace(other, other_key=outcome.fit_key).changed(pilot=True)
+            return fit, replace(outcome, new_fits=other.new_fits, other_key=other.fit_key)
+        return fit, outcome
 
 
-def _far_from_truth(values: Values) -> bool:
-    for name, true in values.true_values.items():
-        draws = values.draws.get(name)
+def _may_be_stuck(fit: StoredFit, true_values: Mapping[str, Array]) -> bool:
+    found = fit.record.diagnostics
+    if not (found and found.chains < PILOT_CHAINS and fit.record.converged):
+        return False
+    for name, true in true_values.items():
+        draws = fit.draws.get(name)
         if draws is not None and shape_of(draws) == true.shape:
             rounding = 1e-9 * np.abs(true)  # A constant has an SD of 0.
             if (np.abs(draws.mean(axis=0) - true) > FAR_SDS * draws.std(axis=0) + rounding).any():

@@ -1,6 +1,5 @@
 """The kinds of check, as the fit process meets them."""
 
-from collections.abc import Iterator
 from typing import Protocol
 
 from qoicheck_core.calibration.external import External
@@ -8,14 +7,13 @@ from qoicheck_core.calibration.payloads import Outcome
 from qoicheck_core.calibration.plan import Plan
 from qoicheck_core.calibration.preflight import preflight
 from qoicheck_core.calibration.records import Outline
-from qoicheck_core.calibration.replicate import Calibration
+from qoicheck_core.calibration.replicate import Calibration, Fetch
 from qoicheck_core.definition import Definition, EngineName
+from qoicheck_core.fitting.records import Tuning
 
 
 class Runner(Protocol):
-    def run(self, number: int) -> Iterator[Outcome]:
-        """Yields the replicate's outcome last, and before it what to keep if that never comes."""
-        ...
+    def run(self, number: int, tuning: Tuning | None, fetch: Fetch) -> Outcome: ...
 
 
 def validate(definition: Definition) -> Outline:

@@ -103,25 +103,23 @@ class Simulation:
         return next(filter(None, (broken_bound(p, self._values) for p in parameters)), None)
 
     def draws(self, sample: Sample, wanted: int) -> dict[str, Array]:
-        """Evenly spaced draws of the parameters, and of the other outputs that the check reads."""
-        parameters = self.plan.program.parameters
+        """Evenly spaced draws of each output."""
         rows = sample.draws.reshape(-1, len(sample.columns))
         rows = rows[thin(len(rows), wanted)]
         draws = {}
-        for name, declared in self.plan.names.outputs.items():
-            if name not in parameters and name not in self.plan.read_from_fit:
-                continue
+        for name, declared in self.plan.program.outputs.items():
             if (positions := sample.positions(name)) is not None:
                 draws[name] = rows[:, positions]
             else:  # Stan writes no columns for an empty variable, so its shape is lost.
-                shape = self.prior_side.fitted.shapes.get(name, ())
-                shape = shape if 0 in shape else (0,) * len(declared.sizes)
-                draws[name] = np.empty((wanted, *shape))
+                draws[name] = np.empty((wanted, *[0] * len(declared.sizes)))
         return draws
 
     def posterior_side(self, draws: Mapping[str, Array], count: int) -> Side:
         """It is handed the draws, the fitted data and shapes, and no true value."""
-        given = {name: self._values[name] for name in self.plan.known} | dict(draws)
+        given = {name: self._values[name] for name in self.plan.known}
+        for name, value in draws.items():
+            shape = self.prior_side.fitted.shapes.get(name, ())
+            given[name] = np.empty((count, *shape)) if 0 in shape and not value.size else value
         side = Side(self.plan.definition.seed, self.number, count, given, self.plan.constants)
         side.fitted = self.prior_side.fitted
         return side

@@ -8,9 +8,10 @@ import numpy as np
 from qoicheck_core.definition import Definition
 from qoicheck_core.errors import Place
 from qoicheck_core.inputs.datasets import FIELD, Datasets
+from qoicheck_core.inputs.stan_json import unboxed
 from qoicheck_core.language.arrays import Array
 from qoicheck_core.namespace import Supply
-from qoicheck_core.stan.data import stan_data
+from qoicheck_core.stan.data import stan_data, to_json
 from qoicheck_core.stan.engine import Engine
 from qoicheck_core.stan.engines import open_engine
 from qoicheck_core.stan.program import Program
@@ -38,13 +39,13 @@ class Simulator:
 
     def values(self, inputs: Mapping[str, Array], seed: int) -> dict[str, Array]:
         """Raises `Unsupported` if it needs CmdStan and may not compile."""
-        data = stan_data(self.program, inputs)
+        data = to_json(stan_data(self.program, inputs))
         try:
-            sample = StanliEngine(self.program).generate(data, seed)
+            sample = StanliEngine(self.program).given(data, seed).generate(seed)
         except Unsupported:
             if not self.may_compile:
                 raise
-            sample = self._cmdstan.generate(data, seed)
+            sample = self._cmdstan.given(data, seed).generate(seed)
         row = sample.draws[0]
         if np.isnan(row).all():  # Neither engine says more.
             raise Place("simulator").error("Its `generated quantities` raised an error.")
@@ -67,12 +68,7 @@ class Uploads:
         return len(self._datasets)
 
     def values(self, number: int) -> dict[str, Array]:
-        return {name: self._value(number, name)[np.newaxis] for name in self.supply.gives}
-
-    def _value(self, number: int, name: str) -> Array:
-        """R does not tell a number from a vector of one, so Stan's declaration decides."""
-        value = self._datasets.value(number, name)
-        if value.size != 1:
-            return value
-        declared = self._declared.get(name)
-        return value.reshape([1] * len(declared.sizes) if declared else [])
+        return {
+            name: unboxed(self._datasets.value(number, name), self._declared.get(name))[np.newaxis]
+            for name in self.supply.gives
+        }

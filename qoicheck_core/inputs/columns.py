@@ -1,12 +1,13 @@
 """An uploaded table's columns as statements, so that they are names like any other."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from functools import partial
 
 from qoicheck_core.errors import Place
 from qoicheck_core.inputs.stan_json import JsonTable, is_json
 from qoicheck_core.inputs.table import Table
 from qoicheck_core.language.syntax import Column, Statement
+from qoicheck_core.stan.program import Declaration
 
 
 class Columns:
@@ -16,10 +17,19 @@ class Columns:
     """
 
     def __init__(
-        self, text: str, field: str, wanted: Collection[str], open_names: Collection[str]
+        self,
+        text: str,
+        field: str,
+        wanted: Collection[str],
+        open_names: Collection[str],
+        declared: Mapping[str, Declaration] | None = None,
     ) -> None:
         self.place = Place(field)
-        table = JsonTable(text, field) if is_json(text) else Table(text, field, open_names)
+        table = (
+            JsonTable(text, field, declared or {})
+            if is_json(text)
+            else Table(text, field, open_names)
+        )
         self.rows = table.rows
         self.lengths = table.lengths() if isinstance(table, JsonTable) else ""
         self.names = [name for name in table.names if name]

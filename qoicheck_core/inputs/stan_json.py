@@ -12,6 +12,7 @@ import numpy as np
 from qoicheck_core.errors import Place
 from qoicheck_core.inputs.layout import as_name
 from qoicheck_core.language.arrays import Array
+from qoicheck_core.stan.program import Declaration
 
 _TRUTH = {"true": 1, "false": 0}
 _MOST_DIMENSIONS = 10
@@ -75,6 +76,13 @@ def as_array(value: Any, subject: str, place: Place) -> Array:
     return np.array(words, object).reshape(cells.shape)
 
 
+def unboxed(value: Array, declared: Declaration | None) -> Array:
+    """R does not tell a number from a vector of one, so Stan's declaration decides."""
+    return (
+        value.reshape([1] * len(declared.sizes) if declared else []) if value.size == 1 else value
+    )
+
+
 def as_numbers(value: Any, subject: str, place: Place) -> Array:
     if (array := as_array(value, subject, place)).dtype == object:
         raise place.error(f"{subject} must hold numbers, but holds text.")
@@ -84,14 +92,15 @@ def as_numbers(value: Any, subject: str, place: Place) -> Array:
 class JsonTable:
     """An object of arrays, or a list of rows. It has `rows` if its arrays agree on a length."""
 
-    def __init__(self, text: str, field: str) -> None:
-        self._place = Place(field)
+    def __init__(self, text: str, field: str, declared: Mapping[str, Declaration]) -> None:
+        self._place, self._declared = Place(field), declared
         found = documents(text, field)
         rows = found[0] if len(found) == 1 else found
         columns = rows if isinstance(rows, dict) else self._columns(rows)
         self._values = list(columns.values())
         self.names = [as_name(name) for name in columns]
         lengths = {len(v) for v in self._values if isinstance(v, list)}
+        lengths = lengths - {1} or lengths
         self.rows = lengths.pop() if len(lengths) == 1 else None
         self.read = cache(self._read)
 
@@ -109,4 +118,5 @@ class JsonTable:
     def _read(self, name: str) -> Array:
         if self.names.count(name) > 1:
             raise self._place.error(f"Two columns are called `{name}`.")
-        return as_array(self._values[self.names.index(name)], f"`{name}`", self._place)
+        value = as_array(self._values[self.names.index(name)], f"`{name}`", self._place)
+        return unboxed(value, self._declared.get(name))

@@ -11,7 +11,7 @@ from qoicheck_core.errors import Place, suggestion
 from qoicheck_core.inputs.stan_json import as_numbers, entries, is_json
 from qoicheck_core.inputs.table import Table
 from qoicheck_core.language.arrays import Array
-from qoicheck_core.language.labels import factorize
+from qoicheck_core.language.labels import as_labels, factorize
 
 FIELD = "values"
 _PLACE = Place(FIELD)
@@ -43,6 +43,7 @@ class Element:
     posterior: Sequence[Array] = ()
     ranks: Array | None = None
     max_rank: int | None = None
+    ids: tuple[str, ...] = ()  # Of its replicates, where a table has them.
 
     @property
     def replicates(self) -> int:
@@ -151,9 +152,11 @@ def _from_table(text: str) -> Iterator[Element]:
         yield from (Element(name, ranks=ranks[rows], max_rank=scale) for name, rows in groups)
     else:
         prior, draws = table.numbers(found["prior"]), np.column_stack([*map(table.numbers, wide)])
-        if "replicate" in found:
-            groups = [(n, _in_order(table.read(found["replicate"]), r)) for n, r in groups]
-        yield from (Element(name, prior[rows], list(draws[rows])) for name, rows in groups)
+        ids = table.read(found["replicate"]) if "replicate" in found else None
+        for name, rows in groups:
+            rows = rows if ids is None else _in_order(ids, rows)
+            own = () if ids is None else as_labels(ids[rows])
+            yield Element(name, prior[rows], list(draws[rows]), ids=own)
 
 
 def _long(
@@ -168,7 +171,12 @@ def _long(
             if (other := own[prior[own] != prior[own[0]]]).size:
                 message = f"`{name}` has two prior values in one replicate."
                 raise table.place(other[0]).error(message)
-        yield Element(name, prior[[own[0] for own in each]], [draws[own] for own in each])
+        yield Element(
+            name,
+            prior[[own[0] for own in each]],
+            [draws[own] for own in each],
+            ids=as_labels(replicate[[own[0] for own in each]]),
+        )
 
 
 def _in_order(replicate: Array, rows: Array) -> Array:

@@ -132,7 +132,7 @@ def _call(call: Call, scope: Scope) -> Array:
 
     def applied(within: Scope, values: Sequence[Array]) -> Any:
         keywords = {
-            key: np.asarray(_argument(x, within, key in ("by", "levels")))
+            key: np.asarray(_argument(x, within, key in ("by", "levels", "order")))
             for key, x in call.keywords
         }
         return function.apply(*map(np.asarray, values), **keywords)
@@ -178,7 +178,11 @@ def _index(node: Index, scope: Scope) -> Array:
             indices.append(positions_among(labels, picked))
         else:
             indices.append(np.asarray(picked))
-    return select(np.asarray(value), indices)
+    try:
+        return select(np.asarray(value), indices)
+    except BadValue as error:
+        advice = f' A number is a position. For a label, write `["{labels[0]}"]`.' if labels else ""
+        raise BadValue(f"{error}{advice}") from None
 
 
 @contextmanager

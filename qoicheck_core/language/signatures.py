@@ -8,7 +8,7 @@ from qoicheck_core.language.distributions import DISTRIBUTIONS
 from qoicheck_core.language.distributions.applied import DENSITIES
 from qoicheck_core.language.distributions.univariate import Univariate
 from qoicheck_core.language.functions import FUNCTIONS
-from qoicheck_core.language.syntax import Call, Expression, Statement
+from qoicheck_core.language.syntax import Call, Expression, Operation, Statement, Text
 
 RESAMPLE = "resample"
 _RANDOM = [*DISTRIBUTIONS, RESAMPLE]
@@ -85,6 +85,12 @@ def _check_function(call: Call) -> None:
         )
     if name in ("min", "max") and len(call.arguments) == 2:
         raise call.place.error(f"`{name}` summarises one value. For two, write `f{name}(a, b)`.")
+    if name == "codes" and isinstance(levels := dict(call.keywords).get("levels"), Operation):
+        written = [item.value for item in levels.operands if isinstance(item, Text)]
+        if list(dict.fromkeys(written)) != sorted(set(written)):  # R would keep their order.
+            raise levels.place.error(
+                "`levels=` would be sorted. To keep this order, write `order=`."
+            )
     try:
         inspect.signature(FUNCTIONS[name].apply).bind(*call.arguments, **dict(call.keywords))
     except TypeError as error:

@@ -10,10 +10,10 @@ from functools import lru_cache
 import numpy as np
 
 from qoicheck_core.language.arrays import Array, BadValue
+from qoicheck_core.language.radial_sums import kernel, radial_sums
 
 MOST_KNOTS = 2000
 MOST_K = 500
-_BLOCK = 2**15  # Kernel values at a time: they stay in the processor's cache.
 
 
 @dataclass(frozen=True)
@@ -31,12 +31,7 @@ class Spline:
 
     def at(self, points: Array) -> Array:
         points = points - self.centre
-        basis = _with_intercept(points) @ self.affine
-        step = max(1, _BLOCK // len(self.knots))
-        for start in range(0, len(points), step):
-            rows = slice(start, start + step)
-            basis[rows] += _kernel(points[rows], self.knots) @ self.radial
-        return basis
+        return _with_intercept(points) @ self.affine + radial_sums(points, self.knots, self.radial)
 
     def times(self, matrix: Array) -> "Spline":
         return replace(self, radial=self.radial @ matrix, affine=self.affine @ matrix)
@@ -59,7 +54,7 @@ def _learn(raw: bytes, d: int, k: int) -> Spline:
     if np.linalg.matrix_rank(knots - knots.mean(axis=0)) < d:
         raise BadValue("The points lie on one line. Smooth one of the covariates.")
 
-    values, vectors = _leading_eigenpairs(_kernel(knots, knots), k)
+    values, vectors = _leading_eigenpairs(kernel(knots, knots), k)
     free = _null_space(vectors.T @ _with_intercept(knots))
     wiggly = k - d - 1
     radial, affine = np.pad(vectors @ free, [(0, 0), (0, d + 1)]), np.eye(k)[wiggly:]
@@ -106,17 +101,6 @@ def _signs(columns: Array, points: Array) -> Array:
 
 def _with_intercept(points: Array) -> Array:
     return np.column_stack([np.ones(len(points)), points])
-
-
-def _kernel(points: Array, knots: Array) -> Array:
-    """r^3 / 12 for one covariate, and r^2 log(r) / (8 pi) for two."""
-    from scipy.spatial.distance import cdist
-
-    if knots.shape[1] == 1:
-        r = np.abs(points - knots.T)
-        return r * r * r / 12
-    squared = cdist(points, knots, "sqeuclidean")
-    return squared * np.log(np.maximum(squared, np.finfo(float).tiny)) / (16 * np.pi)
 
 
 def _leading_eigenpairs(matrix: Array, k: int) -> tuple[Array, Array]:

@@ -5,6 +5,7 @@ from contextlib import suppress
 from functools import cache
 
 import numpy as np
+import pydantic_core
 
 from qoicheck_core.errors import DefinitionError
 from qoicheck_core.language.arrays import Array, BadValue, count, describe, is_text, real, show
@@ -37,6 +38,10 @@ def stan_data(program: Program, values: Mapping[str, Array]) -> dict[str, Array]
         name: _typed(declared, _shaped(declared, _numbers(declared, values[name]), values))
         for name, declared in program.data.items()
     }
+
+
+def to_json(values: Mapping[str, Array]) -> str:
+    return pydantic_core.to_json({name: x.tolist() for name, x in values.items()}).decode()
 
 
 def _numbers(declared: Declaration, value: Array) -> Array:

@@ -1,7 +1,7 @@
 """The interface of an engine: Stan's algorithms on one program."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Protocol
@@ -14,10 +14,15 @@ from qoicheck_core.language.arrays import Array
 from qoicheck_core.stan.data import DataRejected
 from qoicheck_core.stan.program import Program
 
+Point = Mapping[str, Array]  # Each parameter's value, as the program declares it.
+
 
 @dataclass(frozen=True)
 class Nuts:
-    """One run. Each chain takes `draws * thin` iterations after warm-up, and keeps `draws`."""
+    """One run. Each chain takes `draws * thin` iterations after warm-up, and keeps `draws`.
+
+    A warm-up under 150 iterations adapts only the step size, and one of 0 nothing.
+    """
 
     seed: int
     chains: int
@@ -27,37 +32,85 @@ class Nuts:
     adapt_delta: float = 0.8
     max_treedepth: int = 10
     metric: str = "diag_e"
+    start: Point | None = None
+    inverse_metric: Array | None = None
+    step_size: float | None = None
+    keep_warmup: bool = False
 
 
 @dataclass(frozen=True)
 class Sample:
     columns: tuple[str, ...]  # Such as `tau` and `m[1,2]`.
     draws: Array  # Chain, draw, column.
-    divergent: Array | None = None  # Chain, draw. Only NUTS has these.
-    treedepth: Array | None = None
 
     def positions(self, name: str) -> Array | None:
         """The column of each element of a variable, in its shape. An empty one has no columns."""
         return _positions(self.columns).get(name)
 
+    def point(self, program: Program, draw: int = -1) -> Point:
+        """Of the first chain."""
+        found = {name: self.positions(name) for name in program.parameters}
+        row = self.draws[0, draw]
+        return {name: np.empty(0) if at is None else row[at] for name, at in found.items()}
+
+
+STATISTICS = ("divergent__", "treedepth__", "n_leapfrog__", "lp__")
+
+
+@dataclass(frozen=True)
+class NutsSample(Sample):
+    statistics: Array  # Chain, draw, and each of `STATISTICS`.
+    step_size: float  # These two are the first chain's, after warm-up.
+    inverse_metric: Array | None
+
+
+@dataclass(frozen=True)
+class Exploration:
+    """A run's draws on the unconstrained scale, and the log density's gradient at each."""
+
+    sample: NutsSample
+    positions: Array
+    gradients: Array
+
+
+@dataclass(frozen=True)
+class Mode:
+    point: Point
+    log_density: float
+    hessian: Callable[[], Array]  # On the unconstrained scale.
+
+
+class Posterior(Protocol):
+    """A program with its data.
+
+    Each call raises `DataRejected` for one name's value, and `DefinitionError` for any other
+    refusal. If one chain fails, the whole run fails.
+    """
+
+    program: Program
+
+    def sample(self, nuts: Nuts) -> NutsSample: ...
+
+    def explore(self, nuts: Nuts) -> Exploration: ...
+
+    def mode(self, seed: int) -> Mode:
+        """By L-BFGS from a random start, with the Jacobian."""
+        ...
+
+    def approximate(self, method: Approximation, seed: int, draws: int) -> Sample: ...
+
+    def generate(self, seed: int) -> Sample:
+        """One draw of a program that has only generated quantities."""
+        ...
+
 
 class Engine(Protocol):
     name: EngineName
     version: str
+    call_cost: int  # What starting a run costs, in a small model's gradients.
 
-    def sample(self, data: Mapping[str, Array], nuts: Nuts) -> Sample:
-        """Raises `DataRejected` for one name's value, and `DefinitionError` for any other refusal.
-
-        If one chain fails, the whole run fails.
-        """
-        ...
-
-    def approximate(
-        self, data: Mapping[str, Array], method: Approximation, seed: int, draws: int
-    ) -> Sample: ...
-
-    def generate(self, data: Mapping[str, Array], seed: int) -> Sample:
-        """One draw of a program that has only generated quantities."""
+    def given(self, data: str, seed: int) -> Posterior:
+        """`data` is Stan's JSON, and `seed` that of the first run."""
         ...
 
 

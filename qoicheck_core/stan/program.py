@@ -1,5 +1,6 @@
 """What a Stan program declares. stanli has no call for this, and CmdStan may be absent."""
 
+import hashlib
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -60,7 +61,13 @@ class Program:
             self.mir: str = stanli.stan_to_mir(self.code)
         except (RuntimeError, UnicodeDecodeError) as error:
             raise self._syntax_error(error) from None
-        self._declarations = list(self._declare())
+        self._blocks = dict(self._find_blocks())
+        self._declarations = [
+            declared
+            for block, item in self._blocks.items()
+            for statement in _split(item.parts, ";", also_after="{")
+            for declared in self._declared_by(statement, block)
+        ]
 
     @cached_property
     def data(self) -> dict[str, Declaration]:
@@ -75,6 +82,18 @@ class Program:
         """What a fit gives that the language can read."""
         written = self._in("parameters", "transformed parameters", "generated quantities")
         return {name: declared for name, declared in written.items() if declared.numeric}
+
+    @cached_property
+    def can_resume(self) -> bool:
+        """Whether a run can go on from another's last draw, under a new seed."""
+        block = self._blocks.get("transformed data")
+        random = block and re.search(r"_rng\s*\(", self.code[block.start : block.end])
+        return not random and all(declared.numeric for declared in self.parameters.values())
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """The same whatever its comments and layout."""
+        return hashlib.sha256(" ".join(self.code.split()).encode()).hexdigest()
 
     def place(self, offset: int) -> Place:
         line = self.code.count("\n", 0, offset) + 1
@@ -96,14 +115,13 @@ class Program:
             message = f"To read the program from a file, write `{{file: {self.code.strip()}}}`."
         return place.error(message)
 
-    def _declare(self) -> Iterator[Declaration]:
+    def _find_blocks(self) -> Iterator[tuple[str, _Item]]:
         words: list[str] = []
         for item in _nest(_TOKEN.finditer(self.code)):
             if item.text != "{":
                 words.append(item.text)
                 continue
-            for statement in _split(item.parts, ";", also_after="{"):
-                yield from self._declared_by(statement, " ".join(words))
+            yield " ".join(words), item
             words = []
 
     def _declared_by(self, items: list[_Item], block: str) -> Iterator[Declaration]:

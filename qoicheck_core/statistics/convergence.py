@@ -1,7 +1,7 @@
 """R-hat and effective sample sizes (Vehtari et al. 2021), for all parameters at once.
 
-They equal those of R's posterior package. Stan's and ArviZ's take a parameter at a time, which
-costs more than the fit where there are a thousand.
+They equal those of R's posterior package. ArviZ takes a parameter at a time, which costs more than
+the fit where there are a thousand, and stanli 0.24 gives another tail ESS.
 """
 
 from dataclasses import dataclass
@@ -125,4 +125,6 @@ def _autocorrelation_time(rho: Array, n: int) -> tuple[Array, Array]:
     sums = np.minimum.accumulate(pairs, axis=1).cumsum(axis=1)
     before = np.where(last > 0, sums[rows, last - 1], 1)
     even = rho[rows, 2 * last]
-    return 2 * before - 1 + np.where((even > 0) | (pairs[rows, last] >= 0), even, 0), stops.any(axis=1)
+    return 2 * before - 1 + np.where((even > 0) | (pairs[rows, last] >= 0), even, 0), stops[
+        rows, last
+    ]

@@ -4,15 +4,7 @@ import pytest
 
 from qoicheck_core.document import Document
 from qoicheck_core.errors import DefinitionError
-from support.checks import Run, define
-
-RIDGE = {
-    "model": """data { vector[30] x; vector[30] y; } parameters { real a; real b; }
-    model { a ~ normal(0, 1); b ~ normal(0, 1); y ~ normal(a + b * x, 0.5); }""",
-    "data": "x = seq(0.8, 1.2, length=30)",
-    "prior": "a ~ normal(0, 1)\nb ~ normal(0, 1)",
-    "response": "y ~ normal(a + b * x, 0.5)",
-}
+from support.checks import RIDGE, Run, define
 
 
 def test_advi_is_too_narrow(cmdstan):

@@ -3,13 +3,12 @@
 import numpy as np
 import pytest
 
-from qoicheck_core.calibration.payloads import Values
 from qoicheck_core.calibration.plan import Plan
 from qoicheck_core.calibration.preflight import preflight
 from qoicheck_core.calibration.simulation import Simulation
 from qoicheck_core.document import Document
 from qoicheck_core.errors import DefinitionError
-from qoicheck_core.stan.data import DataRejected
+from qoicheck_core.stan.data import DataRejected, to_json
 from qoicheck_core.stan.engine import Nuts
 from qoicheck_core.stan.engines import open_engine
 from qoicheck_core.stan.program import Program
@@ -48,8 +47,8 @@ def test_each_element_keeps_its_index_and_nothing_is_rounded(engine):
     expected = {"m[1,3]": 3, "m[2,1]": 4, "a[1,2]": 8, "a[3,1]": 11, "corner": 113}
     for label, mean in expected.items():
         np.testing.assert_allclose(run.by_label[label].posterior_mean, mean, atol=0.01)
-    draws = Values.from_bytes(run.outcomes[-1].values).draws
-    assert [draws[name].shape for name in "mae"] == [(99, 2, 3), (99, 3, 2), (99, 0, 1)]
+    draws = run.draws(run.outcomes[-1])
+    assert [draws[name].shape for name in "mae"] == [(99, 2, 3), (99, 3, 2), (99, 0, 0)]
     assert len(set(draws["far"])) == 99
 
 
@@ -57,23 +56,26 @@ def test_stans_refusals_keep_their_line(engine):
     plan = Plan(define(SHAPES))
     data, opened = Simulation(plan, 1).stan_data, open_engine(engine, plan.program)
     nuts = Nuts(seed=1, chains=2, warmup=50, draws=20, thin=2)
-    assert opened.sample(data, nuts).draws.shape == (2, 20, 14)
+    assert opened.given(to_json(data), 1).sample(nuts).draws.shape == (2, 20, 14)
     with pytest.raises(DataRejected, match=r"`scale`, which line 3 .*scale is -1"):
-        opened.sample(data | {"scale": np.array(-1.0)}, nuts)
+        opened.given(to_json(data | {"scale": np.array(-1.0)}), 1).sample(nuts)
     for refuse, line, word in [(1, 5, "early"), (2, 11, "late")]:
         with pytest.raises(DefinitionError, match=f"model, line {line}.*refused {word}"):
-            opened.sample(data | {"refuse": np.array(refuse)}, nuts)
+            opened.given(to_json(data | {"refuse": np.array(refuse)}), 1).sample(nuts)
 
 
 @pytest.mark.parametrize("example", ["marginal-mean", "logistic-effect"])
 def test_the_engines_agree_on_an_examples_log_density(cmdstan, example):
     plan = Plan(Document.from_path(EXAMPLES / f"{example}.yaml").definition)
     data, stanli = Simulation(plan, 1).stan_data, open_engine("stanli", plan.program)
-    compiled, interpreted = open_engine("cmdstan", plan.program).model, stanli.load(data, seed=1)
-    sample = stanli.sample(data, Nuts(seed=1, chains=3, warmup=5, draws=1))
+    compiled, interpreted = (
+        open_engine("cmdstan", plan.program).model,
+        stanli.given(to_json(data), 1),
+    )
+    sample = interpreted.sample(Nuts(seed=1, chains=3, warmup=5, draws=1))
     for [draw] in sample.draws:
         point = {name: draw[sample.positions(name)] for name in plan.program.parameters}
-        density, gradient = interpreted.log_prob_grad(interpreted.unconstrain(point))
+        density, gradient = interpreted.model.log_prob_grad(interpreted.model.unconstrain(point))
         expected = compiled.log_prob(point, data, sig_figs=17).to_numpy()[0]
         np.testing.assert_allclose([density, *gradient], expected, rtol=1e-9)
 

@@ -75,6 +75,12 @@ def test_autocorrelated_draws_get_a_warning():
     assert "draws of `a` are correlated" in warning
 
 
+def test_replicates_with_different_ids_are_not_paired():
+    values = "name,replicate,prior,posterior\na,1,0,0\na,2,0,0\nb,2,0,0\nb,3,0,0"
+    with pytest.raises(DefinitionError, match="Only one of `a` and `b` has replicate 1"):
+        run(values, compare=[{"prior": "a", "posterior": "b"}])
+
+
 def test_a_name_cannot_be_a_spreadsheet_formula():
     names = ["=1+1", "a[@x]", "b[-0.5]", "c;=1"]
     found = run([{"name": name, "ranks": [0]} for name in names])
@@ -95,6 +101,7 @@ def test_a_name_cannot_be_a_spreadsheet_formula():
         ([{"name": "a", "ranks": [1]}] * 2, "`a` is given twice"),
         ("name,prior,posterior\na,1,2", "Expected the columns"),
         ("name,replicate,prior,posterior\na,1,1,2\na,1,3,2", "line 3: `a` has two prior values"),
+        ([{"name": "a", "prior": [1, 2], "posterior": [[1, 2]] * 3}], "Transpose the draws"),
         ("name,rank\na,1\na,two", "line 3: Row 2 of the column `rank` is `two`"),
     ],
 )

@@ -48,6 +48,42 @@ def test_a_mean_that_is_written_as_a_sum_keeps_the_datas_centre_too(mean):
     assert posterior("census.centred", data=data).tolist() == [[10, 0, -10, 20]]
 
 
+@pytest.mark.parametrize("centre", ["age[4]", "age[N] / 2", "sort(age)[4]", "dot_self(age) / 380"])
+def test_any_one_number_from_a_covariate_keeps_its_fitted_value(centre):
+    data = SURVEY["data"].replace("mean(age)", centre)
+    assert posterior("census.centred", data=data).tolist() == [[10, 0, -10, 20]]
+
+
+def test_a_column_replaces_a_computed_name_of_the_response_but_not_the_outcome():
+    grids = {"at": {"table": "mu,y\n1000,0\n1000,0"}}
+    assert posterior("at.y", grids) == pytest.approx(1000, abs=5)
+
+
+@pytest.mark.parametrize(
+    ("dummy", "grid", "message"),
+    [
+        ("a", {}, "`state` is never `a`. Did you mean `A`"),
+        ("A", {"set": 'state = "b"'}, "The label `b` of `state` is not in the data"),
+        ("A", {"table": "state,age\nb,1"}, "grids.at.table: The label `b` of `state` is not"),
+    ],
+)
+def test_a_misspelt_label_is_refused(dummy, grid, message):
+    data = f'N = rows\nS = 2\ns = 1 + (state == "{dummy}")\ncentred = age'
+    with pytest.raises(DefinitionError, match=message):
+        Plan(define(SURVEY, data=data, grids={"at": grid}))
+
+
+def test_stans_json_may_box_its_numbers_as_jsonlite_does():
+    observed = {"N": [2], "S": [1], "s": [1, 1], "centred": [-1, 1]}
+    assert preflight(define(SURVEY, observed=observed, data=None)).warnings == ()
+
+
+def test_a_quantity_that_is_nan_is_named_at_validation():
+    quantities = {"q": "mean(census.mu, by=census.state, weights=census.age < 55)"}
+    [warning] = preflight(define(SURVEY, grids={"census": CENSUS}, quantities=quantities)).warnings
+    assert warning.startswith("`q[C]` is NaN")
+
+
 def test_observed_covariates_are_fixed_and_the_outcome_is_simulated():
     plan = Plan(define(SURVEY, grids={"census": CENSUS}))
     first, second = (Simulation(plan, n).stan_data for n in (1, 2))
@@ -131,6 +167,7 @@ def test_labels_become_elements_and_must_agree_between_the_sides():
         ({"cross": 'state = "A"\nage = [[1, 2]]'}, "`age` is a 1 x 2 matrix"),
         ({"cross": 'state = "A"\nage = 1\nAge = 1:2'}, "Nothing on this grid reads `Age`"),
         ({"table": "state,age\nA,1", "cross": "age = 1:2"}, "has a column `age` already"),
+        ({"table": "state,age,b\nA,1,1"}, "The column `b` has the name of a parameter"),
         ({"table": "state,age\nA,1", "rows": 5}, "`rows` is 5, but its columns give 1"),
         ({"cross": 'state = rep("A", 10000)\nage = 1:10000'}, "has 100,000,000 rows"),
     ],

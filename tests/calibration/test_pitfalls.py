@@ -5,7 +5,6 @@ import json
 import numpy as np
 import pytest
 
-from qoicheck_core.calibration.payloads import Values
 from support.checks import NORMAL_MEAN, Run, define
 
 
@@ -97,14 +96,17 @@ def test_when_one_of_four_chains_fails_every_ranked_replicate_has_the_same_draws
     for outcome in run.outcomes:
         if outcome.record.status == "ranked":
             assert outcome.record.diagnostics.chains == 4
-            assert Values.from_bytes(outcome.values).draws["mu"].shape == (99,)
+            assert run.draws(outcome)["mu"].shape == (99,)
+
+
+RANDOM_WALK = {"max_treedepth": 1, "metric": "diag_e"}  # A dense metric would undo the ridges.
 
 
 def test_draws_with_high_autocorrelation_get_more_sampling_and_pass():
     """Trees of depth 1 make NUTS a random walk, here with an autocorrelation near 0.95."""
     ridge = {"real mu;": "real mu; real nu;", "y ~ normal(mu, 2);": "nu ~ normal(mu, 0.6);"}
     prior = "mu ~ normal(0, 1)\nnu ~ normal(mu, 0.6)"
-    run = Run(define(edit=ridge, prior=prior, sampler={"max_treedepth": 1}, log_lik="0"))
+    run = Run(define(edit=ridge, prior=prior, sampler=RANDOM_WALK, log_lik="0"))
     assert run.result.verdict == "pass"
     for record in run.records[4:]:
         assert record.diagnostics.iterations > 1000
@@ -113,7 +115,7 @@ def test_draws_with_high_autocorrelation_get_more_sampling_and_pass():
 
 def test_a_fit_that_stays_short_is_recorded_and_not_ranked():
     ridge = {"real mu;": "real mu; real nu;", "y ~ normal(mu, 2);": "nu ~ normal(mu, 0.001);"}
-    run = Run(define(edit=ridge, sampler={"max_treedepth": 1}, replicates=6))
+    run = Run(define(edit=ridge, sampler=RANDOM_WALK, replicates=6))
     assert {record.status for record in run.records} == {"unconverged"}
     assert {record.diagnostics.iterations for record in run.records} == {32_000}
     assert run.result.verdict == "undetermined"
@@ -137,8 +139,9 @@ def test_many_divergences_are_warned_of_and_tuning_retries_them():
     plain, tuned = Run(define(funnel, sampler={"tune": False})), Run(define(funnel))
     assert "divergent" in " ".join(plain.result.warnings)
     assert {r.diagnostics.adapt_delta for r in plain.records} == {0.8}
-    for before, after in zip(plain.records, tuned.records, strict=True):
-        assert after.diagnostics.adapt_delta == 0.95 or not before.diagnostics.divergences
+    for found in (record.diagnostics for record in tuned.records):
+        assert found.diverged_before == (found.adapt_delta >= 0.95)
+        assert found.diverged_before or not found.divergences
 
 
 def test_counts_that_overflow_stans_integers_are_counted_and_reported():
@@ -204,6 +207,11 @@ def test_a_stuck_chain_that_the_pilots_missed_is_found_by_its_distance_from_the_
     assert {(r.status, r.diagnostics.chains) for r in run.records if r.pilot} == {
         ("unconverged", 4)
     }
+
+
+@pytest.mark.parametrize("seed", range(1, 4))
+def test_fits_do_not_start_at_the_mode_where_searches_find_a_minor_one(seed):
+    assert Run(define(MIXTURE, seed=seed, replicates=4)).result.tuning.recipe == "stan"
 
 
 def test_a_mixture_with_ordered_locations_passes():

@@ -78,7 +78,10 @@ def test_each_source_gives_the_same_conclusions(source):
 
 def test_downloaded_replicates_give_the_same_ranks_as_data_sets_and_as_values():
     first = Run(define(replicates=12))
-    details = [ReplicateDetail.of(o.record, Values.from_bytes(o.values)) for o in first.outcomes]
+    details = [
+        ReplicateDetail.of(o.record, Values.from_bytes(o.values), first.draws(o))
+        for o in first.outcomes
+    ]
     again = Run(define(prior=None, datasets="\n".join(d.model_dump_json() for d in details)))
     entry = {"prior": [d.true_values["mu"] for d in details], "name": "mu"}
     entry["posterior"] = [d.draws["mu"] for d in details]

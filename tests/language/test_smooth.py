@@ -7,6 +7,7 @@ import pytest
 from scipy.linalg import orthogonal_procrustes
 
 from qoicheck_core.errors import DefinitionError
+from qoicheck_core.language.radial_sums import direct_sums, radial_sums
 from qoicheck_core.language.thin_plate import thin_plate
 from support import ROOT
 from support.checks import value
@@ -54,6 +55,20 @@ def test_on_evenly_spaced_knots_it_has_mgcvs_shape_and_a_scale_that_rounding_doe
     np.testing.assert_allclose(*grams, atol=1e-10)
     for shift in np.arange(1, 20) / 7:
         np.testing.assert_allclose(value("smooth(x, k=6)", x=x[:, 0] + shift)[:15, 1:], ours[:15])
+
+
+@pytest.mark.parametrize("layout", ["scattered", "lines", "one point", "one outlier"])
+def test_the_fast_sums_over_many_points_equal_the_direct_ones(layout):
+    spline, many = (
+        thin_plate(points("two_many"), 30),
+        np.random.default_rng(1).normal(size=(9000, 2)),
+    )
+    if layout == "lines":
+        many[:, 0] = many[:, 0].round()
+    many *= layout != "one point"
+    many[0] *= 1 + 100 * (layout == "one outlier")
+    found, expected = (f(many, spline.knots, spline.radial) for f in (radial_sums, direct_sums))
+    np.testing.assert_allclose(found, expected, rtol=1e-9, atol=1e-10)
 
 
 def test_signs_and_rotation_do_not_depend_on_the_order_of_the_rows():

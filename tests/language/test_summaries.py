@@ -81,7 +81,8 @@ def test_labels_may_be_text_or_several_columns_and_survive_arithmetic():
 def test_codes_number_the_sorted_labels():
     assert value("codes(s)", s=["b", "c", "a", "b"]).tolist() == [2, 3, 1, 2]
     assert value("codes([10, 2, 10])").tolist() == [2, 1, 2]
-    assert value('codes(s, levels=["c", "a", "b", "a"])', s=["c", "b"]).tolist() == [3, 2]
+    assert value("codes(s, levels=t)", s=["c", "b"], t=["c", "a", "b", "a"]).tolist() == [3, 2]
+    assert value('codes(s, order=["low", "mid", "high"])', s=["high", "low"]).tolist() == [3, 1]
 
 
 @pytest.mark.parametrize(
@@ -91,7 +92,9 @@ def test_codes_number_the_sorted_labels():
         ("mean(1:3, weights=1:2)", "`weights=` is a vector of 2, but the values are a vector of 3"),
         ("mean(1:2, weights=[1, -1])", "must not be negative"),
         ("sum(1:2, by=[1, 2]) - sum(1:2, by=[1, 3])", "labels differ: only one of the two has `2`"),
-        ('codes(s, levels=["north", "South"])', r"`codes\(s\)`: The label `south`.*mean `South`"),
+        ('codes(s, levels=["South", "north"])', r"`codes\(s\)`: The label `south`.*mean `South`"),
+        ('codes(s, levels=["south", "north"])', "To keep this order, write `order=`"),
+        ("sum(1:2, by=[0, 1])[0]", r'For a label, write `\["0"\]`'),
         ("2 * s", "`s` is text, not numbers: it holds `north` in row 1"),
         ("s == 1", "Text is compared with a number"),
         ('s == "north', "no closing quote"),

@@ -10,6 +10,7 @@ import pytest
 
 from qoicheck_core.errors import DefinitionError
 from qoicheck_worker.pool import Pool
+from qoicheck_worker.process import Job
 from support import servers
 from support.checks import Run, define
 
@@ -23,7 +24,7 @@ def process():
 
 
 def fit(process, definition, number=1, engine="stanli"):
-    return process.fit(definition, engine, number, lambda: None)
+    return process.fit(Job(definition, engine, None, lambda _: None), number, lambda: None)
 
 
 def test_it_inherits_no_credentials_and_starts_in_an_empty_folder(process, monkeypatch):
@@ -40,7 +41,7 @@ def test_it_inherits_no_credentials_and_starts_in_an_empty_folder(process, monke
 
 def test_a_programs_print_does_not_disturb_the_outcome(process):
     printing = define(edit={"mu ~ normal": 'print("mu is ", mu); mu ~ normal'})
-    assert fit(process, printing, 5).scores == Run(define(replicates=5)).outcomes[4].scores
+    assert fit(process, printing).scores == Run(define(replicates=1)).outcomes[0].scores
 
 
 def test_a_crash_is_tried_once_more_and_then_recorded_with_the_data(process):

@@ -6,23 +6,31 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
-from sqlalchemy import func, select
+from sqlalchemy import func, select, text, update
 
 from qoicheck_core.calibration.payloads import Outcome
 from qoicheck_core.calibration.records import Replicate
 from qoicheck_core.errors import Problem
+from qoicheck_core.fitting.plain import plain_tuning
+from qoicheck_core.fitting.rules import Rules
 from qoicheck_store import leases, lifecycle, queries, tables
-from qoicheck_store.database import Database
+from qoicheck_store.database import Database, upgrade
 from support.checks import define, outline_of
 
 
-def submit(db, replicates):
+def submit(db, replicates, waits_for_pilots=False):
     definition = define(replicates=replicates)
-    return lifecycle.submit(db, definition, outline_of(definition))
+    check_id = lifecycle.submit(db, definition, outline_of(definition))
+    if not waits_for_pilots:
+        with db.writing() as connection:
+            tuning = plain_tuning(Rules(definition.sampler, 99)).model_dump_json()
+            connection.execute(update(tables.checks).values(tuning=tuning))
+    return check_id
 
 
 def ranked(lease):
-    return [Outcome(Replicate(replicate=n, status="ranked"), b"s", b"v") for n in lease.numbers]
+    records = [Replicate(replicate=n, status="ranked") for n in lease.numbers]
+    return [Outcome(r, b"s", b"v", key := str(r.replicate), None, {key: b"f"}) for r in records]
 
 
 def failed(lease):
@@ -31,8 +39,27 @@ def failed(lease):
 
 
 def test_the_migrations_give_the_declared_tables(db):
+    """A new database is made from the tables, so this one is emptied and built up again."""
+    with db.writing() as connection:
+        tables.metadata.drop_all(connection)
+        connection.execute(text("DROP TABLE alembic_version"))
+        upgrade(connection, "0001")
+    db.migrate()
     with db.reading() as connection:
-        assert compare_metadata(MigrationContext.configure(connection), tables.metadata) == []
+        context = MigrationContext.configure(connection)
+        assert compare_metadata(context, tables.metadata) == []
+        assert context.get_current_revision() == tables.REVISION
+
+
+def test_the_rest_wait_until_the_pilots_have_chosen(db):
+    check_id = submit(db, 9, waits_for_pilots=True)
+    pilots = [leases.claim(db, check_id, 9) for _ in range(4)]
+    assert [lease.numbers for lease in pilots] == [(1,), (2,), (3,), (4,)]
+    for lease in reversed(pilots):
+        assert (leases.has_work(db), leases.claim(db, check_id, 9)) == (False, None)
+        leases.settle(db, lease, ranked(lease))
+    rest = leases.claim(db, check_id, 9)
+    assert (rest.numbers, rest.tuning.recipe) == ((5, 6, 7, 8, 9), "stan")
 
 
 def test_connections_that_open_a_new_sqlite_store_together_all_succeed(tmp_path):

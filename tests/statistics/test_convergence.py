@@ -13,11 +13,15 @@ CASES = json.loads((ROOT / "tests/reference/convergence.json").read_text())["cas
 def test_rhat_and_ess_match_the_posterior_package(case):
     found = convergence(np.array(case["draws"])[..., np.newaxis])
     assert found.rhat == pytest.approx(case["rhat"], rel=1e-6)
-    if case["rhat"] < 1.1:
-        expected = pytest.approx([case["ess_bulk"], case["ess_tail"]], rel=1e-6)
-        assert [found.ess_bulk, found.ess_tail] == expected
-    else:  # The autocorrelations never turn negative, and Stan sums two more lags of 100.
-        assert found.ess_bulk == pytest.approx(case["ess_bulk"], rel=0.02)
+    expected = pytest.approx([case["ess_bulk"], case["ess_tail"]], rel=1e-6)
+    assert [found.ess_bulk, found.ess_tail] == expected
+
+
+def test_the_worst_of_many_parameters_is_found():
+    x = np.random.default_rng(1).normal(size=(2, 300, 500)).cumsum(axis=1) % 3
+    each = [convergence(x[..., [i]]) for i in range(500)]
+    assert convergence(x).rhat == pytest.approx(max(found.rhat for found in each))
+    assert convergence(x).ess == pytest.approx(min(found.ess for found in each))
 
 
 def test_a_parameter_that_is_constant_up_to_rounding_is_left_out():

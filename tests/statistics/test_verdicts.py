@@ -4,9 +4,10 @@ from scipy import stats
 
 from qoicheck_core.calibration.comparisons import compare
 from qoicheck_core.calibration.conclusion import conclude
-from qoicheck_core.calibration.records import Diagnostics, Pair, Replicate
+from qoicheck_core.calibration.records import Pair, Replicate
 from qoicheck_core.calibration.series import Series
 from qoicheck_core.errors import Problem
+from qoicheck_core.fitting.records import Diagnostics
 from support.checks import define, outline_of
 
 EVEN = np.arange(100.0)
@@ -24,7 +25,7 @@ def series(ranks, family="automatic", prior=None, mean=None, variance=None):
 def replicates(unranked=0, pilot_rhat=1.0):
     counts = dict.fromkeys(["iterations", "draws", "ess_bulk", "ess_tail"], 1000)
     zeros = dict.fromkeys(["divergences", "treedepth", "treedepth_hits"], 0)
-    fit = Diagnostics(chains=4, adapt_delta=0.8, rhat=1, **counts, **zeros)
+    fit = Diagnostics(recipe="stan", chains=4, adapt_delta=0.8, rhat=1, **counts, **zeros)
     pilot = fit.model_copy(update={"rhat": pilot_rhat})
     return [
         Replicate(replicate=n, status="failed", error=Problem(message="No."))

@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from qoicheck_core.calibration.conclusion import conclude
-from qoicheck_core.calibration.records import Outline
+from qoicheck_core.calibration.conclusion import conclude, tuning_after
+from qoicheck_core.calibration.records import PILOTS, Outline
 from qoicheck_core.calibration.runners import open_runner, validate
 from qoicheck_core.calibration.series import collect
+from qoicheck_core.calibration.stored_fits import StoredFit
 from qoicheck_core.definition import Definition
 from qoicheck_core.language.evaluator import Scope, draw, evaluate
 from qoicheck_core.language.parser import parse_statements
@@ -32,6 +33,14 @@ model {
     "response": "y ~ normal(mu, 2, size=N)",
     "alpha": ALPHA,
 }
+# The intercept and the slope correlate at -0.99.
+RIDGE = {
+    "model": """data { vector[30] x; vector[30] y; } parameters { real a; real b; }
+    model { a ~ normal(0, 1); b ~ normal(0, 1); y ~ normal(a + b * x, 0.5); }""",
+    "data": "x = seq(0.8, 1.2, length=30)",
+    "prior": "a ~ normal(0, 1)\nb ~ normal(0, 1)",
+    "response": "y ~ normal(a + b * x, 0.5)",
+}
 
 
 def define(base=NORMAL_MEAN, edit=None, **fields):
@@ -50,17 +59,28 @@ def outline_of(definition):
 
 
 class Run:
-    def __init__(self, definition):
+    def __init__(self, definition, fits=None):
+        """`fits` stands for the store."""
         self.outline = outline = validate(definition)
-        runner = open_runner(definition, outline.engine)
-        self.outcomes = [list(runner.run(n + 1))[-1] for n in range(outline.replicates)]
-        self.records = [outcome.record for outcome in self.outcomes]
+        runner, tuning = open_runner(definition, outline.engine), None
+        self.fits = {} if fits is None else fits
+        self.outcomes, self.records = [], []
+        for number in range(1, outline.replicates + 1):
+            outcome = runner.run(number, tuning, lambda key, _: self.fits.get(key))
+            self.outcomes.append(outcome)
+            self.records.append(outcome.record)
+            self.fits |= outcome.new_fits
+            if number <= PILOTS:
+                tuning = tuning_after(definition, self.records)
         ranked = [(o.record.replicate, o.scores) for o in self.outcomes if o.scores]
         self.series = collect(outline.pairs, ranked)
         self.result = conclude(definition, outline, self.records, self.series)
         self.comparisons = {c.label: c for c in self.result.comparisons}
         self.verdicts = {label: c.verdict for label, c in self.comparisons.items()}
         self.by_label = dict(zip(self.comparisons, self.series, strict=True))
+
+    def draws(self, outcome):
+        return StoredFit.from_bytes(self.fits[outcome.fit_key]).draws
 
 
 def _scope(draws):

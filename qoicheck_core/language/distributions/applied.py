@@ -20,7 +20,8 @@ from qoicheck_core.language.arrays import (
     size_of,
 )
 from qoicheck_core.language.distributions.family import Family, leading, sized
-from qoicheck_core.language.distributions.univariate import Interval, Univariate
+from qoicheck_core.language.distributions.interval import Interval
+from qoicheck_core.language.distributions.univariate import Univariate
 from qoicheck_core.language.indexing import select
 
 

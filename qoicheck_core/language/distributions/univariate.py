@@ -1,14 +1,21 @@
-"""Distributions of one number: Stan's parameterisations mapped onto SciPy's."""
+"""Distributions of one number: Stan's parameterisations mapped onto NumPy's and SciPy's.
+
+NumPy draws, and the common densities are written out. `scipy.stats` takes longer to import than a
+small check takes to run, so it is loaded only for the other densities and CDFs.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from importlib import import_module
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 from numpy.random import Generator
-from scipy import special, stats
+from scipy import special
 
 from qoicheck_core.language.arrays import Array, BadValue, Shape
+from qoicheck_core.language.distributions import densities
 from qoicheck_core.language.distributions.family import (
     COUNT,
     INTEGER,
@@ -22,83 +29,54 @@ from qoicheck_core.language.distributions.family import (
     Family,
 )
 
+Sampler = Callable[..., Array]  # Takes the generator, the shape, then Stan's parameters.
+
+# Most priors have a truncated normal.
+_NORMAL = SimpleNamespace(
+    cdf=lambda x, mu=0, sigma=1: special.ndtr((x - mu) / sigma),
+    sf=lambda x, mu=0, sigma=1: special.ndtr((mu - x) / sigma),
+    logcdf=lambda x, mu=0, sigma=1: special.log_ndtr((x - mu) / sigma),
+    logsf=lambda x, mu=0, sigma=1: special.log_ndtr((mu - x) / sigma),
+    ppf=lambda p, mu=0, sigma=1: special.ndtri(p) * sigma + mu,
+    isf=lambda p, mu=0, sigma=1: mu - special.ndtri(p) * sigma,
+)
+
 
 @dataclass(frozen=True, kw_only=True)
 class Univariate(Family):
-    """`translate` gives the arguments of `law`: its shape parameters, location and scale."""
+    """`translate` gives the arguments of SciPy's law: its shape parameters, location and scale."""
 
-    law: Any
+    scipy_name: str
     translate: Callable[..., tuple[Any, ...]]
 
-
-@dataclass(frozen=True)
-class Interval:
-    """A univariate distribution kept within inclusive bounds, which may be infinite."""
-
-    law: Any
-    arguments: tuple[Any, ...]
-    lower: Array
-    upper: Array
-
     @property
-    def _below(self) -> Array:
-        """The largest value under the interval."""
-        discrete = isinstance(self.law, stats.rv_discrete)
-        return np.ceil(self.lower) - 1 if discrete else self.lower
-
-    def _log_mass(self, low: Array, high: Array) -> Array:
-        """log P(low < X <= high), from whichever tail keeps its precision."""
-        law, arguments = self.law, self.arguments
-        in_upper_tail = law.cdf(low, *arguments) > 0.5
-        big = np.where(in_upper_tail, law.logsf(low, *arguments), law.logcdf(high, *arguments))
-        small = np.where(in_upper_tail, law.logsf(high, *arguments), law.logcdf(low, *arguments))
-        return np.where(big <= small, -np.inf, big + np.log(-np.expm1(small - big)))
-
-    def log_total(self) -> Array:
-        total = self._log_mass(self._below, self.upper)
-        if not (np.exp(total) > 0).all():
-            raise BadValue("The distribution has no probability between `lower` and `upper`.")
-        return total
-
-    def logcdf(self, x: Array) -> Array:
-        return self._log_mass(self._below, np.minimum(x, self.upper)) - self.log_total()
-
-    def logccdf(self, x: Array) -> Array:
-        return self._log_mass(np.maximum(x, self._below), self.upper) - self.log_total()
-
-    def sample(self, rng: Generator, shape: Shape) -> Array:
-        """By the inverse CDF, counted from the nearer tail."""
-        law, arguments = self.law, self.arguments
-        step = np.exp(self.log_total()) * (1 - rng.random(shape))
-        start = law.cdf(self._below, *arguments)
-        drawn = law.ppf(np.minimum(start + step, 1), *arguments)
-        if (start > 0.5).any():
-            from_above = law.isf(law.sf(self.upper, *arguments) + step, *arguments)
-            drawn = np.where(start > 0.5, from_above, drawn)
-        if isinstance(law, stats.rv_discrete):
-            return np.clip(drawn, np.ceil(self.lower), np.floor(self.upper))
-        return np.clip(drawn, self.lower, self.upper)
+    def law(self) -> Any:
+        if self.scipy_name == "norm":
+            return _NORMAL
+        return getattr(import_module("scipy.stats"), self.scipy_name)
 
 
 def _family(
-    law: Any,
+    scipy_name: str,
+    sample: Sampler,
     translate: Callable[..., tuple[Any, ...]] = lambda *same: same,
     log_density: Callable[..., Array] | None = None,
     /,
     **parameters: Domain,
 ) -> Univariate:
-    density = law.logpmf if isinstance(law, stats.rv_discrete) else law.logpdf
+    def from_scipy(x: Array, *values: Array) -> Array:
+        law = family.law
+        return (law.logpmf if hasattr(law, "pmf") else law.logpdf)(x, *translate(*values))
 
-    def sample(rng: Generator, shape: Shape, *values: Array) -> Array:
-        return law.rvs(*translate(*values), size=shape, random_state=rng)
-
-    return Univariate(
-        parameters,
-        sample,
-        log_density or (lambda x, *values: density(x, *translate(*values))),
-        law=law,
-        translate=translate,
+    family = Univariate(
+        parameters, sample, log_density or from_scipy, scipy_name=scipy_name, translate=translate
     )
+    return family
+
+
+def _numpy(method: str) -> Sampler:
+    """NumPy's parameters are Stan's."""
+    return lambda rng, shape, *values: getattr(rng, method)(*values, size=shape)
 
 
 def _width(low: Array, high: Array, least: float) -> Array:
@@ -107,65 +85,182 @@ def _width(low: Array, high: Array, least: float) -> Array:
     return high - low
 
 
-def _binomial_logit(x: Array, n: Array | int, alpha: Array) -> Array:
-    """On the logit scale, where a probability would round to 0 or 1."""
-    ways = -np.log1p(n) - special.betaln(n - x + 1, x + 1)
-    hits = np.where(x > 0, x * special.log_expit(alpha), 0)
-    misses = np.where(x < n, (n - x) * special.log_expit(-alpha), 0)
-    return np.where((x >= 0) & (x <= n) & (x == np.floor(x)), ways + hits + misses, -np.inf)
+def _skew_normal(rng: Generator, shape: Shape, xi: Array, omega: Array, alpha: Array) -> Array:
+    folded, plain = np.abs(rng.standard_normal(shape)), rng.standard_normal(shape)
+    return xi + omega * (alpha * folded + plain) / np.hypot(1, alpha)
 
 
-def _neg_binomial_2(mu: Array, phi: Array) -> tuple[Array, Array]:
-    return phi, phi / (phi + mu)
+def _as_logit(rng: Generator, shape: Shape, n: Array | int, alpha: Array) -> Array:
+    return rng.binomial(n, special.expit(alpha), shape)
 
 
+def _as_mixture(rng: Generator, shape: Shape, mu: Array, phi: Array) -> Array:
+    return rng.poisson(rng.gamma(phi, mu / phi, shape))
+
+
+def _proportion(mu: Array, kappa: Array) -> tuple[Array, Array]:
+    return mu * kappa, (1 - mu) * kappa
+
+
+def _same(*values: Array) -> tuple[Array, ...]:
+    return values
+
+
+_PLACED = {"mu": REAL, "sigma": POSITIVE}
+_SHAPED = {"alpha": POSITIVE, "beta": POSITIVE}
 UNIVARIATE = {
-    "normal": _family(stats.norm, mu=REAL, sigma=POSITIVE),
-    "std_normal": _family(stats.norm),
-    "student_t": _family(stats.t, nu=POSITIVE, mu=REAL, sigma=POSITIVE),
-    "cauchy": _family(stats.cauchy, mu=REAL, sigma=POSITIVE),
-    "double_exponential": _family(stats.laplace, mu=REAL, sigma=POSITIVE),
-    "logistic": _family(stats.logistic, mu=REAL, sigma=POSITIVE),
-    "gumbel": _family(stats.gumbel_r, mu=REAL, beta=POSITIVE),
-    "skew_normal": _family(
-        stats.skewnorm, lambda xi, omega, a: (a, xi, omega), xi=REAL, omega=POSITIVE, alpha=REAL
+    "normal": _family(
+        "norm",
+        lambda rng, n, mu, s: rng.standard_normal(n) * s + mu,
+        _same,
+        densities.normal,
+        **_PLACED,
     ),
-    "lognormal": _family(stats.lognorm, lambda mu, s: (s, 0, np.exp(mu)), mu=REAL, sigma=POSITIVE),
-    "exponential": _family(stats.expon, lambda beta: (0, 1 / beta), beta=POSITIVE),
-    "gamma": _family(stats.gamma, lambda a, b: (a, 0, 1 / b), alpha=POSITIVE, beta=POSITIVE),
-    "inv_gamma": _family(stats.invgamma, lambda a, b: (a, 0, b), alpha=POSITIVE, beta=POSITIVE),
-    "weibull": _family(stats.weibull_min, lambda a, s: (a, 0, s), alpha=POSITIVE, sigma=POSITIVE),
-    "chi_square": _family(stats.chi2, nu=POSITIVE),
-    "pareto": _family(stats.pareto, lambda low, a: (a, 0, low), y_min=POSITIVE, alpha=POSITIVE),
-    "beta": _family(stats.beta, alpha=POSITIVE, beta=POSITIVE),
+    "std_normal": _family("norm", _numpy("standard_normal"), _same, densities.normal),
+    "student_t": _family(
+        "t",
+        lambda rng, n, nu, mu, s: rng.standard_t(nu, n) * s + mu,
+        _same,
+        densities.student_t,
+        nu=POSITIVE,
+        **_PLACED,
+    ),
+    "cauchy": _family("cauchy", lambda rng, n, mu, s: rng.standard_cauchy(n) * s + mu, **_PLACED),
+    "double_exponential": _family("laplace", _numpy("laplace"), **_PLACED),
+    "logistic": _family("logistic", _numpy("logistic"), **_PLACED),
+    "gumbel": _family("gumbel_r", _numpy("gumbel"), mu=REAL, beta=POSITIVE),
+    "skew_normal": _family(
+        "skewnorm",
+        _skew_normal,
+        lambda xi, omega, a: (a, xi, omega),
+        xi=REAL,
+        omega=POSITIVE,
+        alpha=REAL,
+    ),
+    "lognormal": _family(
+        "lognorm",
+        _numpy("lognormal"),
+        lambda mu, s: (s, 0, np.exp(mu)),
+        densities.lognormal,
+        **_PLACED,
+    ),
+    "exponential": _family(
+        "expon",
+        lambda rng, n, b: rng.standard_exponential(n) / b,
+        lambda b: (0, 1 / b),
+        lambda x, b: densities.gamma(x, 1, b),
+        beta=POSITIVE,
+    ),
+    "gamma": _family(
+        "gamma",
+        lambda rng, n, a, b: rng.standard_gamma(a, n) / b,
+        lambda a, b: (a, 0, 1 / b),
+        densities.gamma,
+        **_SHAPED,
+    ),
+    "inv_gamma": _family(
+        "invgamma",
+        lambda rng, n, a, b: b / rng.standard_gamma(a, n),
+        lambda a, b: (a, 0, b),
+        **_SHAPED,
+    ),
+    "weibull": _family(
+        "weibull_min",
+        lambda rng, n, a, s: rng.weibull(a, n) * s,
+        lambda a, s: (a, 0, s),
+        alpha=POSITIVE,
+        sigma=POSITIVE,
+    ),
+    "chi_square": _family("chi2", _numpy("chisquare"), nu=POSITIVE),
+    "pareto": _family(
+        "pareto",
+        lambda rng, n, low, a: (rng.pareto(a, n) + 1) * low,
+        lambda low, a: (a, 0, low),
+        y_min=POSITIVE,
+        alpha=POSITIVE,
+    ),
+    "beta": _family("beta", _numpy("beta"), _same, densities.beta, **_SHAPED),
     "beta_proportion": _family(
-        stats.beta, lambda mu, k: (mu * k, (1 - mu) * k), mu=PROPORTION, kappa=POSITIVE
+        "beta",
+        lambda rng, n, *p: rng.beta(*_proportion(*p), n),
+        _proportion,
+        lambda x, *p: densities.beta(x, *_proportion(*p)),
+        mu=PROPORTION,
+        kappa=POSITIVE,
     ),
     "uniform": _family(
-        stats.uniform, lambda a, b: (a, _width(a, b, 5e-324)), alpha=REAL, beta=REAL
+        "uniform",
+        lambda rng, n, a, b: rng.random(n) * _width(a, b, 5e-324) + a,
+        lambda a, b: (a, _width(a, b, 5e-324)),
+        alpha=REAL,
+        beta=REAL,
     ),
-    "bernoulli": _family(stats.binom, lambda theta: (1, theta), theta=PROBABILITY),
+    "bernoulli": _family(
+        "binom",
+        lambda rng, n, p: rng.random(n) < p,
+        lambda p: (1, p),
+        lambda x, p: densities.binomial(x, 1, p),
+        theta=PROBABILITY,
+    ),
     "bernoulli_logit": _family(
-        stats.binom,
-        lambda alpha: (1, special.expit(alpha)),
-        lambda x, alpha: _binomial_logit(x, 1, alpha),
+        "binom",
+        lambda rng, n, a: rng.random(n) < special.expit(a),
+        lambda a: (1, special.expit(a)),
+        lambda x, a: densities.binomial_logit(x, 1, a),
         alpha=LOGIT,
     ),
-    "binomial": _family(stats.binom, N=COUNT, theta=PROBABILITY),
+    "binomial": _family(
+        "binom", _numpy("binomial"), _same, densities.binomial, N=COUNT, theta=PROBABILITY
+    ),
     "binomial_logit": _family(
-        stats.binom, lambda n, a: (n, special.expit(a)), _binomial_logit, N=COUNT, alpha=LOGIT
+        "binom",
+        _as_logit,
+        lambda n, a: (n, special.expit(a)),
+        densities.binomial_logit,
+        N=COUNT,
+        alpha=LOGIT,
     ),
-    "beta_binomial": _family(stats.betabinom, N=COUNT, alpha=POSITIVE, beta=POSITIVE),
-    "poisson": _family(stats.poisson, **{"lambda": RATE}),
-    "poisson_log": _family(stats.poisson, lambda alpha: (np.exp(alpha),), alpha=REAL),
+    "beta_binomial": _family(
+        "betabinom",
+        lambda rng, shape, n, a, b: rng.binomial(n, rng.beta(a, b, shape)),
+        N=COUNT,
+        **_SHAPED,
+    ),
+    "poisson": _family("poisson", _numpy("poisson"), _same, densities.poisson, **{"lambda": RATE}),
+    "poisson_log": _family(
+        "poisson",
+        lambda rng, n, a: rng.poisson(np.exp(a), n),
+        lambda a: (np.exp(a),),
+        densities.poisson_log,
+        alpha=REAL,
+    ),
     "neg_binomial": _family(
-        stats.nbinom, lambda a, b: (a, b / (1 + b)), alpha=POSITIVE, beta=POSITIVE
+        "nbinom",
+        lambda rng, n, a, b: _as_mixture(rng, n, a / b, a),
+        lambda a, b: (a, b / (1 + b)),
+        **_SHAPED,
     ),
-    "neg_binomial_2": _family(stats.nbinom, _neg_binomial_2, mu=POSITIVE, phi=POSITIVE),
+    "neg_binomial_2": _family(
+        "nbinom",
+        _as_mixture,
+        lambda mu, phi: (phi, phi / (phi + mu)),
+        densities.neg_binomial_2,
+        mu=POSITIVE,
+        phi=POSITIVE,
+    ),
     "neg_binomial_2_log": _family(
-        stats.nbinom, lambda eta, phi: _neg_binomial_2(np.exp(eta), phi), eta=REAL, phi=POSITIVE
+        "nbinom",
+        lambda rng, n, eta, phi: _as_mixture(rng, n, np.exp(eta), phi),
+        lambda eta, phi: (phi, phi / (phi + np.exp(eta))),
+        lambda x, eta, phi: densities.neg_binomial_2(x, np.exp(eta), phi),
+        eta=REAL,
+        phi=POSITIVE,
     ),
     "discrete_range": _family(
-        stats.randint, lambda a, b: (a, a + _width(a, b, 0) + 1), l=INTEGER, u=INTEGER
+        "randint",
+        lambda rng, n, a, b: a + rng.integers(_width(a, b, 0) + 1, size=n),
+        lambda a, b: (a, a + _width(a, b, 0) + 1),
+        l=INTEGER,
+        u=INTEGER,
     ),
 }

@@ -38,14 +38,21 @@ def part(value: Array, name: str) -> Array:
 
 
 @function("Learnt", takes_text=True)
-def _codes(column: Array, /, *, levels: Array | None = None) -> Callable[[Array], Array]:
-    known = as_labels(factorize(shared(flat(column if levels is None else levels)))[0])
+def _codes(
+    column: Array, /, *, levels: Array | None = None, order: Array | None = None
+) -> Callable[[Array], Array]:
+    if order is None:
+        known = as_labels(factorize(shared(flat(column if levels is None else levels)))[0])
+    elif levels is None:
+        known = tuple(dict.fromkeys(as_labels(shared(flat(order)))))
+    else:
+        raise BadValue("Give `levels=` or `order=`, not both.")
 
     def apply(labels: Array) -> Array:
         try:
             return positions_among(known, labels)
         except UnknownLabel as error:
-            advice = " Give all the labels as `levels=`." * (levels is None)
+            advice = " Give all the labels as `levels=`." * (levels is None and order is None)
             raise BadValue(f"{error}{advice}") from None
 
     return apply

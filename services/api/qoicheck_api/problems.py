@@ -10,7 +10,7 @@ from sqlalchemy.exc import OperationalError
 from starlette.exceptions import HTTPException
 
 from qoicheck_core.errors import DefinitionError, Frozen, Problem
-from qoicheck_store.queries import NotFound
+from qoicheck_store.queries import Gone, NotFound
 
 MEDIA_TYPE = "application/problem+json"
 
@@ -48,6 +48,10 @@ def handle_errors(app: FastAPI) -> None:
     @app.exception_handler(NotFound)
     async def missing(_: Request, error: NotFound) -> Response:
         return _respond(404, str(error))
+
+    @app.exception_handler(Gone)
+    async def evicted(_: Request, error: Gone) -> Response:
+        return _respond(410, str(error))
 
     @app.exception_handler(DefinitionError)
     async def bad_definition(_: Request, error: DefinitionError) -> Response:

@@ -11,6 +11,7 @@ from starlette.concurrency import run_in_threadpool
 from qoicheck_api import schemas
 from qoicheck_api.auth import require_token
 from qoicheck_api.context import WithContext
+from qoicheck_api.plot_cache import plot_of
 from qoicheck_api.problems import documented
 from qoicheck_api.submission import REQUEST_BODY, Validated
 from qoicheck_core import plots
@@ -106,10 +107,7 @@ def get_plot(
     if plot not in plots.PLOTS or format not in plots.FORMATS:
         known = f"The plots are {', '.join(plots.PLOTS)}, as {', '.join(plots.FORMATS)}."
         raise HTTPException(404, known)
-    subject = queries.subject(context.db, id, name)
-    if subject.series and not subject.curves:
-        raise HTTPException(404, "No comparison has that name on either side.")
-    return Response(plots.render(plot, subject, format), media_type=plots.FORMATS[format])
+    return Response(plot_of(context.db, id, plot, format, name), media_type=plots.FORMATS[format])
 
 
 @router.get("/{id}/replicates", responses=_BY_ID)
@@ -118,10 +116,10 @@ def list_replicates(context: WithContext, id: str) -> Replicates:
     return Replicates(replicates=queries.records(context.db, queries.summary(context.db, id).id))
 
 
-@router.get("/{id}/replicates/{number}", responses=_BY_ID)
+@router.get("/{id}/replicates/{number}", responses=documented(404, 410))
 def get_replicate(context: WithContext, id: str, number: int) -> ReplicateDetail:
     """Also its data, its true values and the draws that were ranked."""
-    return ReplicateDetail.of(*queries.replicate(context.db, id, number))
+    return queries.replicate(context.db, id, number)
 
 
 @router.post("/{id}/cancel", responses=_BY_ID)

@@ -6,9 +6,9 @@ from typing import Literal
 from pydantic import ConfigDict, Field
 from pydantic_core import to_json
 
-from qoicheck_core.calibration.records import CheckVerdict, Finite
+from qoicheck_core.calibration.records import CheckVerdict
 from qoicheck_core.calibration.series import RANK_COLUMNS, Series, rank_rows
-from qoicheck_core.errors import Frozen
+from qoicheck_core.errors import Finite, Frozen
 from qoicheck_store.views import CheckSummary, State
 
 

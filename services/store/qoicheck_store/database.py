@@ -5,9 +5,26 @@ from contextlib import AbstractContextManager
 from importlib.resources import files
 from sqlite3 import Connection as SQLiteConnection
 
-from sqlalchemy import Connection, Engine, create_engine, event, func, make_url, select
+from sqlalchemy import (
+    Column,
+    Connection,
+    Engine,
+    MetaData,
+    String,
+    Table,
+    create_engine,
+    event,
+    func,
+    insert,
+    inspect,
+    make_url,
+    select,
+)
+
+from qoicheck_store.tables import REVISION, metadata
 
 _MIGRATION_LOCK = 0x716F69
+_VERSION = Table("alembic_version", MetaData(), Column("version_num", String(32), primary_key=True))
 # By default libpq waits hours for a server that has dropped off the network.
 _POSTGRES = {
     "client_encoding": "utf8",
@@ -38,16 +55,29 @@ class Database:
         return self._writer.begin()
 
     def migrate(self) -> None:
-        """Brings the schema up to date. Processes that start together take turns."""
-        from alembic import command, config
+        """Brings the schema up to date. Processes that start together take turns.
 
+        Alembic is slow to import, so it is called only on a database that is behind.
+        """
         with self.writing() as connection:
             if connection.dialect.name == "postgresql":
                 connection.execute(select(func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
-            settings = config.Config(attributes={"connection": connection})
-            location = str(files("qoicheck_migrations")).replace("%", "%%")
-            settings.set_main_option("script_location", location)
-            command.upgrade(settings, "head")
+            if not inspect(connection).has_table(_VERSION.name):
+                metadata.create_all(connection, checkfirst=False)
+                _VERSION.create(connection)
+                connection.execute(insert(_VERSION).values(version_num=REVISION))
+            elif connection.scalar(select(_VERSION)) != REVISION:
+                upgrade(connection)
+
+
+def upgrade(connection: Connection, revision: str = "head") -> None:
+    from alembic import command, config
+
+    settings = config.Config(attributes={"connection": connection})
+    settings.set_main_option(
+        "script_location", str(files("qoicheck_migrations")).replace("%", "%%")
+    )
+    command.upgrade(settings, revision)
 
 
 def _sqlite(engine: Engine) -> Engine:

@@ -7,12 +7,26 @@ import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sqlalchemy import ColumnElement, Connection, exists, func, insert, or_, select, update
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    bindparam,
+    case,
+    exists,
+    func,
+    insert,
+    or_,
+    select,
+    update,
+)
 
-from qoicheck_core.calibration.conclusion import stopped_early
+from qoicheck_core.calibration.conclusion import stopped_early, tuning_after
 from qoicheck_core.calibration.payloads import Outcome
-from qoicheck_core.calibration.records import FIRST_FITS, Replicate
+from qoicheck_core.calibration.records import FIRST_FITS, PILOTS, Replicate
+from qoicheck_core.definition import Definition
 from qoicheck_core.errors import Problem
+from qoicheck_core.fitting.records import Tuning
+from qoicheck_store import fits
 from qoicheck_store.database import Database
 from qoicheck_store.lifecycle import end
 from qoicheck_store.tables import Now, checks, replicate_values, replicates
@@ -24,7 +38,10 @@ _CONCLUDING_SECONDS = 300.0
 
 _ACTIVE = checks.c.state.in_(ACTIVE)
 _OF_CHECK = replicates.c.check_id == checks.c.id
-_HAS_WAITING = exists().where(_OF_CHECK, replicates.c.state == "waiting")
+_LAST_RELEASED = case((checks.c.tuning.is_(None), PILOTS), else_=checks.c.total)
+_HAS_WAITING = exists().where(
+    _OF_CHECK, replicates.c.state == "waiting", replicates.c.number <= _LAST_RELEASED
+)
 _TO_CONCLUDE = (checks.c.done == checks.c.total) & or_(
     checks.c.concluding_until.is_(None), checks.c.concluding_until < Now()
 )
@@ -35,6 +52,7 @@ class Lease:
     token: str
     check_id: str
     numbers: tuple[int, ...]
+    tuning: Tuning | None
 
     @property
     def held(self) -> ColumnElement[bool]:
@@ -70,13 +88,14 @@ def claim(db: Database, check_id: str, most: int, seconds: float = LEASE_SECONDS
         select(replicates.c.number, replicates.c.lost)
         .where(of_check, replicates.c.state == "waiting")
         .order_by(replicates.c.number)
-        .limit(most)
         .with_for_update(skip_locked=True)
     )
     with db.writing() as connection:
         queued = update(checks).where(checks.c.id == check_id, checks.c.state == "queued")
         connection.execute(queued.values(state="running"))
-        if not (rows := connection.execute(waiting).all()):
+        chosen = connection.scalar(select(checks.c.tuning).where(checks.c.id == check_id))
+        pilot = waiting.where(replicates.c.number <= PILOTS).limit(1)
+        if not (rows := connection.execute(waiting.limit(most) if chosen else pilot).all()):
             return None
         # One that was lost goes alone: it may have killed its worker, and others with it.
         numbers = tuple(row.number for row in (rows[:1] if any(r.lost for r in rows) else rows))
@@ -85,7 +104,7 @@ def claim(db: Database, check_id: str, most: int, seconds: float = LEASE_SECONDS
             .where(of_check, replicates.c.number.in_(numbers))
             .values(state="leased", lease=token, leased_until=Now() + seconds)
         )
-    return Lease(token, check_id, numbers)
+    return Lease(token, check_id, numbers, Tuning.model_validate_json(chosen) if chosen else None)
 
 
 def renew(db: Database, lease: Lease) -> bool:
@@ -147,25 +166,54 @@ def _lock_if_active(connection: Connection, check_id: str) -> bool:
 def _record(
     connection: Connection, check_id: str, held: ColumnElement[bool], outcomes: Sequence[Outcome]
 ) -> None:
-    kept = []
-    for outcome in outcomes:
-        number = outcome.record.replicate
-        finish = update(replicates).where(held, replicates.c.number == number)
-        record, scores = outcome.record.model_dump_json(), outcome.scores or None
-        if connection.execute(finish.values(state="done", record=record, scores=scores)).rowcount:
-            kept.append(outcome.record)
-            if outcome.values:
-                row = {"check_id": check_id, "number": number, "arrays": outcome.values}
-                connection.execute(insert(replicate_values), row)
-    unranked = [record.replicate for record in kept if record.status != "ranked"]
-    total = connection.execute(
+    """The check is locked, so nothing else can take a replicate that is held now."""
+    numbers = set(connection.scalars(select(replicates.c.number).where(held)))
+    if not (kept := [outcome for outcome in outcomes if outcome.record.replicate in numbers]):
+        return
+    rows = [
+        {
+            "n": outcome.record.replicate,
+            "record": outcome.record.model_dump_json(),
+            "scores": outcome.scores or None,
+            "fit": outcome.fit_key,
+            "other_fit": outcome.other_key,
+        }
+        for outcome in kept
+    ]
+    one = replicates.c.check_id == check_id, replicates.c.number == bindparam("n")
+    connection.execute(update(replicates).where(*one).values(state="done"), rows)
+    if values := [{"number": o.record.replicate, "arrays": o.values} for o in kept if o.values]:
+        connection.execute(insert(replicate_values).values(check_id=check_id), values)
+    fits.keep(connection, kept)
+
+    records = [outcome.record for outcome in kept]
+    unranked = [record.replicate for record in records if record.status != "ranked"]
+    done, total, tuning = connection.execute(
         update(checks)
         .where(checks.c.id == check_id)
-        .values(done=checks.c.done + len(kept), failed=checks.c.failed + len(unranked))
-        .returning(checks.c.total)
-    ).scalar_one()
+        .values(
+            done=checks.c.done + len(records),
+            failed=checks.c.failed + len(unranked),
+            reused=checks.c.reused + sum(record.reused for record in records),
+        )
+        .returning(checks.c.done, checks.c.total, checks.c.tuning)
+    ).one()
+    if tuning is None and done >= PILOTS:
+        _release(connection, check_id)
     if unranked and min(unranked) <= FIRST_FITS:
         _stop_if_hopeless(connection, check_id, min(total, FIRST_FITS))
+
+
+def _release(connection: Connection, check_id: str) -> None:
+    """Stores what the pilots chose, which lets the other replicates be claimed."""
+    this = checks.c.id == check_id
+    definition = connection.execute(select(checks.c.definition).where(this)).scalar_one()
+    pilots = select(replicates.c.record).where(_OF_CHECK, this, replicates.c.number <= PILOTS)
+    records = connection.scalars(pilots.order_by(replicates.c.number))
+    tuning = tuning_after(
+        Definition.model_validate_json(definition), [*map(Replicate.model_validate_json, records)]
+    )
+    connection.execute(update(checks).where(this).values(tuning=tuning.model_dump_json()))
 
 
 def _stop_if_hopeless(connection: Connection, check_id: str, count: int) -> None:

@@ -2,11 +2,12 @@
 
 import secrets
 
-from sqlalchemy import Connection, delete, insert, update
+from sqlalchemy import Connection, delete, insert, select, update
 
 from qoicheck_core.calibration.records import Outline, Result
 from qoicheck_core.definition import Definition
 from qoicheck_core.errors import Problem
+from qoicheck_store import fits
 from qoicheck_store.database import Database
 from qoicheck_store.tables import Now, checks, replicates
 from qoicheck_store.views import ACTIVE, State
@@ -26,6 +27,7 @@ def submit(db: Database, definition: Definition, outline: Outline) -> str:
                 total=outline.replicates,
                 done=0,
                 failed=0,
+                reused=0,
                 definition=definition.model_dump_json(),
                 outline=outline.model_dump_json(),
             )
@@ -56,6 +58,8 @@ def cancel(db: Database, check_id: str) -> None:
 
 def remove(db: Database, check_id: str) -> None:
     with db.writing() as connection:
+        connection.execute(select(checks.c.id).where(checks.c.id == check_id).with_for_update())
+        fits.forget(connection, check_id)
         connection.execute(delete(checks).where(checks.c.id == check_id))
 
 

@@ -5,20 +5,26 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Row, func, select
 
+from qoicheck_core.calibration.downloads import ReplicateDetail
 from qoicheck_core.calibration.payloads import Values
 from qoicheck_core.calibration.records import Outline, Replicate, Result
 from qoicheck_core.calibration.series import Series, collect
+from qoicheck_core.calibration.stored_fits import StoredFit
 from qoicheck_core.definition import Definition
 from qoicheck_core.errors import Problem
 from qoicheck_core.plots import Subject
 from qoicheck_store.database import Database
-from qoicheck_store.tables import checks, replicate_values, replicates
+from qoicheck_store.tables import checks, fits, replicate_values, replicates
 from qoicheck_store.views import Check, CheckSummary, Progress, State
 
-_SUMMARY = [c for c in checks.c if c.name not in ("definition", "outline", "result")]
+_SUMMARY = [c for c in checks.c if c.name not in ("definition", "outline", "result", "tuning")]
 
 
 class NotFound(Exception):
+    pass
+
+
+class Gone(Exception):
     pass
 
 
@@ -39,7 +45,7 @@ def _summary(row: Row[Any]) -> CheckSummary:
         verdict=row.verdict,
         created_at=row.created_at,
         finished_at=row.finished_at,
-        progress=Progress(total=row.total, done=row.done, failed=row.failed),
+        progress=Progress(total=row.total, done=row.done, failed=row.failed, reused=row.reused),
         error=row.error and Problem.model_validate_json(row.error),
     )
 
@@ -101,18 +107,26 @@ def subject(db: Database, check_id: str, names: str = "") -> Subject:
     return Subject(found.name, outline(db, check_id), series(db, check_id), found.result, names)
 
 
-def replicate(db: Database, check_id: str, number: int) -> tuple[Replicate, Values]:
+def replicate(db: Database, check_id: str, number: int) -> ReplicateDetail:
     total = summary(db, check_id).progress.total
     if not 1 <= number <= total:
         raise NotFound(f"The check's replicates are numbered 1 to {total}.")
     query = (
-        select(replicates.c.record, replicate_values.c.arrays)
+        select(replicates.c.record, replicates.c.fit, replicate_values.c.arrays, fits.c.payload)
+        .select_from(replicates)
         .outerjoin(replicate_values)
+        .outerjoin(fits, fits.c.key == replicates.c.fit)
         .where(replicates.c.check_id == check_id, replicates.c.number == number)
     )
     with db.reading() as connection:
         row = connection.execute(query).first()
     if not row or not row.record:
         raise NotFound(f"Replicate {number} has not ended.")
-    values = Values.from_bytes(row.arrays) if row.arrays else Values()
-    return Replicate.model_validate_json(row.record), values
+    if row.fit and not row.payload:
+        raise Gone(
+            f"The draws of replicate {number} have left the fit store, which QOICHECK_FIT_STORE_MB "
+            "bounds. Its ranks stay. Submit the definition again to get the same draws."
+        )
+    draws = StoredFit.from_bytes(row.payload).draws if row.payload else {}
+    record = Replicate.model_validate_json(row.record)
+    return ReplicateDetail.of(record, Values.from_bytes(row.arrays or b""), draws)

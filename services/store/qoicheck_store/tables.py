@@ -6,6 +6,7 @@ Times are seconds since 1970 by the database's clock, which all workers share.
 from typing import Any
 
 from sqlalchemy import (
+    BigInteger,
     Column,
     Double,
     ForeignKey,
@@ -20,6 +21,8 @@ from sqlalchemy import (
 )
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.expression import FunctionElement
+
+REVISION = "0002"  # The migration that gives these tables.
 
 metadata = MetaData()
 
@@ -41,6 +44,8 @@ checks = Table(
     Column("definition", Text, nullable=False),
     Column("outline", Text, nullable=False),
     Column("result", Text),
+    Column("reused", Integer, nullable=False, server_default="0"),
+    Column("tuning", Text),  # Until the pilots have chosen it, the other replicates wait.
     Index("checks_by_state", "state", "created_at"),
     Index("checks_by_age", "created_at"),
 )
@@ -56,10 +61,14 @@ replicates = Table(
     Column("lost", Integer, nullable=False),  # How many leases on it ran out.
     Column("record", Text),
     Column("scores", LargeBinary),
+    Column("fit", String(64)),  # Keys of `fits`, which may have left the store since.
+    Column("other_fit", String(64)),
     Index("replicates_by_state", "check_id", "state", "number"),
+    Index("replicates_by_fit", "fit"),
+    Index("replicates_by_other_fit", "other_fit"),
 )
 
-# Data, true values and draws. They are large and rarely read, so they stand apart.
+# Data and true values. They are large and rarely read, so they stand apart.
 replicate_values = Table(
     "replicate_values",
     metadata,
@@ -69,6 +78,16 @@ replicate_values = Table(
     ForeignKeyConstraint(
         ["check_id", "number"], ["replicates.check_id", "replicates.number"], ondelete="CASCADE"
     ),
+)
+
+fits = Table(
+    "fits",
+    metadata,
+    Column("key", String(64), primary_key=True),
+    Column("used_at", Double, nullable=False),
+    Column("size", BigInteger, nullable=False),
+    Column("payload", LargeBinary, nullable=False),
+    Index("fits_by_use", "used_at", "size"),
 )
 
 

@@ -16,7 +16,7 @@ class Progress(Frozen):
     total: int
     done: int = Field(description="Replicates that have ended, whether ranked or not")
     failed: int = Field(description="Those among `done` that were not ranked")
-    reused: int = Field(default=0, description="Fits taken from an earlier check. Always 0")
+    reused: int = Field(description="Those among `done` whose fit came from the store")
 
 
 class CheckSummary(Frozen):

@@ -7,30 +7,46 @@ import signal
 import sys
 import threading
 import traceback
+from collections.abc import Mapping
 from contextlib import suppress
 from multiprocessing.connection import Connection
 
+from qoicheck_core.calibration.payloads import Outcome
 from qoicheck_core.calibration.runners import open_runner, validate
 from qoicheck_core.errors import DefinitionError, EngineUnavailable, Problem
 from qoicheck_worker.messages import Reply, Request
 
 
 def serve(parent: Connection) -> None:
-    def send(reply: Reply, scores: bytes = b"", values: bytes = b"") -> None:
-        for frame in (reply.model_dump_json().encode(), scores, values):
+    has_values = False  # Whether the parent has this replicate's.
+
+    def send(reply: Reply, frames: Mapping[str, bytes]) -> None:
+        header = reply.changed(frames=tuple(frames)).model_dump_json().encode()
+        for frame in (header, *frames.values()):
             parent.send_bytes(frame)
+
+    def fetch(key: str, so_far: Outcome) -> bytes | None:
+        nonlocal has_values
+        send(
+            Reply(wants=key, record=so_far.record), {} if has_values else {"values": so_far.values}
+        )
+        has_values = True
+        return parent.recv_bytes() or None
 
     while True:
         request = Request.model_validate_json(parent.recv_bytes())
-        reply = Reply()
+        reply, has_values = Reply(), False
+        frames: dict[str, bytes] = {}
         try:
             if request.action == "validate" and request.definition:
                 reply = Reply(outline=validate(request.definition))
             elif request.action == "load" and request.definition:
                 runner = open_runner(request.definition, request.engine)
             else:
-                for outcome in runner.run(request.replicate):
-                    send(Reply(record=outcome.record), outcome.scores, outcome.values)
+                done = runner.run(request.replicate, request.tuning, fetch)
+                reply = Reply(record=done.record, fit_key=done.fit_key, other_key=done.other_key)
+                frames = {"scores": done.scores, **done.new_fits}
+                frames |= {} if has_values else {"values": done.values}
         except DefinitionError as error:
             reply = Reply(problems=error.problems)
         except EngineUnavailable as error:
@@ -42,7 +58,7 @@ def serve(parent: Connection) -> None:
             place = traceback.extract_tb(error.__traceback__)[-1]
             message = f"Unexpected {type(error).__name__} in {place.name}: {str(error)[:500]}"
             reply = Reply(problems=(Problem(message=message),))
-        send(reply)
+        send(reply, frames)
 
 
 def _die_with_parent(folder: str) -> None:

@@ -1,10 +1,11 @@
-"""What a worker and its fit process say to each other: JSON, then two frames of bytes."""
+"""What a worker and its fit process say to each other: JSON, and frames of bytes."""
 
 from typing import Literal
 
 from qoicheck_core.calibration.records import Outline, Replicate
 from qoicheck_core.definition import Definition, EngineName
 from qoicheck_core.errors import Frozen, Problem
+from qoicheck_core.fitting.records import Tuning
 
 
 class Request(Frozen):
@@ -14,12 +15,20 @@ class Request(Frozen):
     definition: Definition | None = None
     engine: EngineName | None = None
     replicate: int = 0
+    tuning: Tuning | None = None
 
 
 class Reply(Frozen):
-    """A request is answered by any number of replies with a `record`, and then one without."""
+    """A frame of bytes follows it for each of its `frames`: `scores`, `values` or a fit's key.
 
+    One that `wants` a fit is answered with that fit's bytes, or with none. Any other is the last.
+    """
+
+    wants: str | None = None
+    frames: tuple[str, ...] = ()
     record: Replicate | None = None
+    fit_key: str | None = None
+    other_key: str | None = None
     outline: Outline | None = None
     problems: tuple[Problem, ...] = ()
     unavailable: str | None = None

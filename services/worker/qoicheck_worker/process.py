@@ -9,6 +9,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from dataclasses import dataclass
 from multiprocessing import Pipe
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from qoicheck_core.calibration.payloads import Outcome
 from qoicheck_core.calibration.records import Outline, Replicate
 from qoicheck_core.definition import Definition, EngineName
 from qoicheck_core.errors import DefinitionError, EngineUnavailable, Problem
+from qoicheck_core.fitting.records import Tuning
 from qoicheck_core.home import home
 from qoicheck_worker import settings
 from qoicheck_worker.messages import Reply, Request
@@ -28,6 +30,16 @@ _INHERITED = ("PATH", "LD_LIBRARY_PATH", "CMDSTAN", "CXX", "OPENBLAS_CORETYPE", 
 _ONE_THREAD = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 
 Tick = Callable[[], None]
+
+
+@dataclass(frozen=True)
+class Job:
+    """What a fit process needs for a check's replicates. `fetch` looks in the fit store."""
+
+    definition: Definition
+    engine: EngineName | None
+    tuning: Tuning | None
+    fetch: Callable[[str], bytes | None]
 
 
 class Crashed(Exception):
@@ -73,7 +85,7 @@ class FitProcess:
 
     def __init__(self) -> None:
         self._child: _Child | None = None
-        self._loaded: Request | None = None
+        self._loaded: tuple[Definition, EngineName | None] | None = None
 
     def start(self) -> _Child:
         """Calling it early lets the child's imports overlap other work."""
@@ -89,7 +101,7 @@ class FitProcess:
     def validate(self, definition: Definition, tick: Tick = lambda: None) -> Outline:
         request = Request(action="validate", definition=definition)
         try:
-            [(reply, _, _)] = self._ask(request, VALIDATION_SECONDS, tick)
+            [(reply, _)] = self._ask(request, VALIDATION_SECONDS, tick)
         except TimeoutError:
             message = f"Simulating and loading one data set took over {VALIDATION_SECONDS} s."
             raise DefinitionError(Problem(message=message)) from None
@@ -98,20 +110,18 @@ class FitProcess:
         assert reply.outline
         return reply.outline
 
-    def fit(
-        self, definition: Definition, engine: EngineName | None, number: int, tick: Tick
-    ) -> Outcome:
+    def fit(self, job: Job, number: int, tick: Tick) -> Outcome:
         """Whatever the model does is an outcome. Raises only if the check cannot run at all."""
-        load = Request(action="load", definition=definition, engine=engine)
-        timeout = definition.sampler.timeout
-        outcome = Outcome(Replicate(replicate=number, status="failed"))
+        request = Request(action="fit", replicate=number, tuning=job.tuning)
+        timeout = job.definition.sampler.timeout
+        record, values = Replicate(replicate=number, status="failed"), b""
         for _ in range(2):  # A crash may come from outside, such as the kernel's want of memory.
             try:
-                self._load(load, tick)
-                request = Request(action="fit", replicate=number)
-                for reply, scores, values in self._ask(request, timeout, tick):
-                    outcome = Outcome(reply.record, scores, values) if reply.record else outcome
-                return outcome
+                self._load(job, tick)
+                for reply, frames in self._ask(request, timeout, tick, job.fetch):
+                    record, values = reply.record or record, frames.pop("values", values)
+                scores = frames.pop("scores")
+                return Outcome(record, scores, values, reply.fit_key, reply.other_key, frames)
             except Crashed as crash:
                 status, error = "failed", Problem(message=str(crash))
             except TimeoutError:
@@ -121,22 +131,26 @@ class FitProcess:
             except DefinitionError as refusal:
                 status, error = "failed", refusal.problems[0]
                 break
-        record = outcome.record.changed(status=status, error=error)
-        return Outcome(record, values=outcome.values)
+        return Outcome(record.changed(status=status, error=error), values=values)
 
-    def _load(self, request: Request, tick: Tick) -> None:
+    def _load(self, job: Job, tick: Tick) -> None:
         self.start()
-        if self._loaded != request:
+        if self._loaded != (job.definition, job.engine):
+            request = Request(action="load", definition=job.definition, engine=job.engine)
             self._loaded = None
             try:
                 list(self._ask(request, COMPILATION_SECONDS, tick))
             except TimeoutError:
                 raise EngineUnavailable(f"Compiling took over {COMPILATION_SECONDS} s.") from None
-            self._loaded = request
+            self._loaded = job.definition, job.engine
 
     def _ask(
-        self, request: Request, seconds: float, tick: Tick
-    ) -> Iterator[tuple[Reply, bytes, bytes]]:
+        self,
+        request: Request,
+        seconds: float,
+        tick: Tick,
+        fetch: Callable[[str], bytes | None] = lambda _: None,
+    ) -> Iterator[tuple[Reply, dict[str, bytes]]]:
         connection = self.start().connection
         deadline = time.monotonic() + seconds
         tick()  # Before the child is busy, so that abandoning here does not cost its life.
@@ -148,10 +162,12 @@ class FitProcess:
                     if time.monotonic() > deadline:
                         raise TimeoutError
                     continue
-                header, scores, values = (connection.recv_bytes() for _ in range(3))
-                if not (reply := Reply.model_validate_json(header)).record:
+                reply = Reply.model_validate_json(connection.recv_bytes())
+                frames = {name: connection.recv_bytes() for name in reply.frames}
+                if not reply.wants:
                     break
-                yield reply, scores, values
+                connection.send_bytes(fetch(reply.wants) or b"")
+                yield reply, frames
         except BaseException as error:
             code = self.stop()  # It is in the middle of something, and cannot be asked again.
             if isinstance(error, EOFError | OSError) and not isinstance(error, TimeoutError):
@@ -162,4 +178,4 @@ class FitProcess:
             raise DefinitionError(*reply.problems)
         if reply.unavailable:
             raise EngineUnavailable(reply.unavailable)
-        yield reply, b"", b""
+        yield reply, frames

@@ -37,6 +37,10 @@ def fit_memory_bytes() -> int:
     return _positive("QOICHECK_FIT_MEMORY_GB", 8) * 2**30
 
 
+def fit_store_bytes() -> int:
+    return _positive("QOICHECK_FIT_STORE_MB", 5000) * 10**6
+
+
 def _positive(name: str, default: int) -> int:
     text = os.environ.get(name) or str(default)
     if not text.isdecimal() or int(text) < 1:

@@ -10,13 +10,15 @@ from sqlalchemy.exc import OperationalError
 
 from qoicheck_core.calibration.conclusion import conclude
 from qoicheck_core.calibration.payloads import Outcome
+from qoicheck_core.calibration.records import PILOTS
 from qoicheck_core.definition import Definition, EngineName
 from qoicheck_core.errors import EngineUnavailable, Problem
-from qoicheck_store import leases, lifecycle, queries
+from qoicheck_store import fits, leases, lifecycle, queries
 from qoicheck_store.database import Database
 from qoicheck_store.leases import Lease
+from qoicheck_worker import settings
 from qoicheck_worker.pool import Pool
-from qoicheck_worker.process import FitProcess
+from qoicheck_worker.process import FitProcess, Job
 
 log = logging.getLogger(__name__)
 
@@ -35,7 +37,7 @@ def _log_outage(error: OperationalError) -> None:
 
 
 @dataclass
-class _Job:
+class _Check:
     """The check that a loop last worked on, and how many of its replicates to claim at once."""
 
     check_id: str
@@ -54,21 +56,26 @@ class Worker:
         self._pool = pool
         self._wake = wake
         self._only = only
+        self._store_bytes = settings.fit_store_bytes()
+        self._stored_since_trim = 0
         self.stopping = threading.Event()
 
     def drain(self) -> None:
         """Works until nothing is left to claim."""
-        job = None
+        check = None
         with self._pool.borrow() as process:
             while not self.stopping.is_set():
                 try:
                     if ready := leases.claim_conclusion(self._db, self._only):
                         self._conclude(ready)
-                    elif lease := self._claim(job):
-                        if not job or job.check_id != lease.check_id:
+                    elif lease := self._claim(check):
+                        # Others have gone idle if they had to wait for the pilots.
+                        is_new = not check or check.check_id != lease.check_id
+                        if is_new or lease.numbers[0] == PILOTS + 1:
                             self._wake()
-                            job = self._job(lease.check_id)
-                        self._fit(process, job, lease)
+                        if is_new or not check:
+                            check = self._check(lease.check_id)
+                        self._fit(process, check, lease)
                     else:
                         return
                 except queries.NotFound:  # The check was deleted.
@@ -90,18 +97,18 @@ class Worker:
                 log.exception("Could not look for work. Trying again.")
             self.stopping.wait(RECONCILE_SECONDS)
 
-    def _claim(self, job: _Job | None) -> Lease | None:
+    def _claim(self, check: _Check | None) -> Lease | None:
         for check_id in leases.waiting_checks(self._db, self._only):
-            most = job.batch if job and job.check_id == check_id else 1
+            most = check.batch if check and check.check_id == check_id else 1
             if lease := leases.claim(self._db, check_id, most):
                 return lease
         return None
 
-    def _job(self, check_id: str) -> _Job:
+    def _check(self, check_id: str) -> _Check:
         engine = queries.outline(self._db, check_id).engine
-        return _Job(check_id, queries.definition(self._db, check_id), engine)
+        return _Check(check_id, queries.definition(self._db, check_id), engine)
 
-    def _fit(self, process: FitProcess, job: _Job, lease: Lease) -> None:
+    def _fit(self, process: FitProcess, check: _Check, lease: Lease) -> None:
         started = renewed = time.monotonic()
 
         def tick() -> None:
@@ -113,19 +120,34 @@ class Worker:
                     raise _Abandoned
                 renewed = time.monotonic()
 
+        job = Job(check.definition, check.engine, lease.tuning, self._fetch)
         outcomes: list[Outcome] = []
         try:
             for number in lease.numbers:
-                outcomes.append(process.fit(job.definition, job.engine, number, tick))
+                outcomes.append(process.fit(job, number, tick))
                 if (elapsed := time.monotonic() - started) > 4 * _BATCH_SECONDS:
                     break  # Slower than expected: commit, and let others share the rest.
-            job.batch = max(1, min(_MOST_IN_BATCH, int(_BATCH_SECONDS * len(outcomes) / elapsed)))
+            check.batch = max(1, min(_MOST_IN_BATCH, int(_BATCH_SECONDS * len(outcomes) / elapsed)))
         except _Abandoned:
             pass
         except EngineUnavailable as error:
             problem = Problem(field="sampler.engine", message=str(error))
             lifecycle.fail(self._db, lease.check_id, problem)
         leases.settle(self._db, lease, outcomes)
+        self._stored_since_trim += sum(len(fit) for o in outcomes for fit in o.new_fits.values())
+        if self._stored_since_trim > self._store_bytes / 100:
+            self._trim()
+
+    def _trim(self) -> None:
+        self._stored_since_trim = 0
+        fits.trim(self._db, self._store_bytes)
+
+    def _fetch(self, key: str) -> bytes | None:
+        try:
+            return fits.fetch(self._db, key)
+        except OperationalError as error:  # Fitting again gives the same.
+            _log_outage(error)
+            return None
 
     def _renew(self, lease: Lease) -> bool:
         try:
@@ -135,6 +157,7 @@ class Worker:
             return True
 
     def _conclude(self, check_id: str) -> None:
+        self._trim()
         try:
             result = conclude(
                 queries.definition(self._db, check_id),

@@ -1,0 +1,64 @@
+"""The fit store. Checks share it, and the least recently used fits leave when it is full.
+
+A check's ranks and result stand elsewhere, so nothing here can take them away.
+"""
+
+from collections.abc import Sequence
+from importlib import import_module
+
+from sqlalchemy import Connection, bindparam, delete, exists, func, select, update
+
+from qoicheck_core.calibration.payloads import Outcome
+from qoicheck_store.database import Database
+from qoicheck_store.tables import Now, fits, replicates
+
+_AT_ONCE = 500
+_BY_KEY = select(fits.c.payload).where(fits.c.key == bindparam("key"))
+
+
+def fetch(db: Database, key: str) -> bytes | None:
+    with db.reading() as connection:
+        return connection.scalar(_BY_KEY, {"key": key})
+
+
+def keep(connection: Connection, outcomes: Sequence[Outcome]) -> None:
+    """Stores their new fits, and marks the others as used."""
+    new = {key: payload for outcome in outcomes for key, payload in outcome.new_fits.items()}
+    if new:  # In order, so that two transactions cannot wait for each other.
+        dialect = import_module(f"sqlalchemy.dialects.{connection.dialect.name}")
+        rows = [{"key": key, "size": len(new[key]), "payload": new[key]} for key in sorted(new)]
+        connection.execute(
+            dialect.insert(fits).values(used_at=Now()).on_conflict_do_nothing(), rows
+        )
+    keys = {key for outcome in outcomes for key in (outcome.fit_key, outcome.other_key) if key}
+    if old := keys - new.keys():
+        free = select(fits.c.key).where(fits.c.key.in_(old)).with_for_update(skip_locked=True)
+        connection.execute(update(fits).where(fits.c.key.in_(free)).values(used_at=Now()))
+
+
+def trim(db: Database, most_bytes: int) -> None:
+    with db.reading() as connection:
+        excess = (connection.scalar(select(func.sum(fits.c.size))) or 0) - most_bytes
+    oldest = select(fits.c.key, fits.c.size).order_by(fits.c.used_at).limit(_AT_ONCE)
+    while excess > 0:
+        with db.writing() as connection:
+            leaving = []
+            for key, size in connection.execute(oldest.with_for_update(skip_locked=True)).all():
+                if excess > 0:
+                    leaving.append(key)
+                    excess -= size
+            if not leaving:
+                return
+            connection.execute(delete(fits).where(fits.c.key.in_(leaving)))
+
+
+def forget(connection: Connection, check_id: str) -> None:
+    """Removes the fits that only this check uses."""
+    other = replicates.alias()
+    unshared = [
+        ~exists().where(column == fits.c.key, other.c.check_id != check_id)
+        for column in (other.c.fit, other.c.other_fit)
+    ]
+    for column in (replicates.c.fit, replicates.c.other_fit):
+        own = select(column).where(replicates.c.check_id == check_id)
+        connection.execute(delete(fits).where(fits.c.key.in_(own), *unshared))
