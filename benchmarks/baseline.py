@@ -1,8 +1,8 @@
 """A plain loop over a check's replicates, on CmdStanPy or on nutpie: python -m benchmarks.baseline.
 
 It has one process a core, one chain and the sampler's defaults. The data sets are the check's own,
-and its quantities are evaluated in NumPy for 99 draws. It computes no ESS, simulates each grid once,
-and stores and tests nothing. It prints its times as JSON.
+and its quantities are evaluated in NumPy for 99 draws. It computes no ESS, simulates each grid
+once, and stores and tests nothing. It prints its times as JSON.
 """
 
 import json

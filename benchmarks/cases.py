@@ -11,7 +11,7 @@ TUNED_ON = [
     *("varying-slopes", "mixture", "gaussian-process", "thousand"),
 ]
 # Written once the tuning was done, and never used to change it.
-HELD_OUT: list[str] = []
+HELD_OUT = ["crossed-counts", "ordinal", "survival"]
 _EXAMPLES = {"case-1": "marginal-mean", "case-2": "spline-main-effect"}
 
 
@@ -23,6 +23,8 @@ def definition(case: str, **overrides: object) -> Definition:
         return found
     return found.changed(  # The paper's part, without the rest of the decomposition.
         grids={name: found.grids[name] for name in ("population", "lattice")},
-        quantities={name: found.quantities[name] for name in ("simulated", "weighted", "unweighted")},
+        quantities={
+            name: found.quantities[name] for name in ("simulated", "weighted", "unweighted")
+        },
         compare=found.compare[:1],
     )
