@@ -15,8 +15,9 @@ from qoicheck_core.stan.engine import Exploration, Mode, Nuts, NutsSample, Point
 
 _EXPLORING_DELTA = 0.6
 _FIRST_STEP = 0.5  # About right wherever the metric is.
-_SAME_MODE, _NEGLIGIBLE = 2, 30  # Differences in log density.
-_MOST_SEARCHES = 6
+_SAME_MODE = 2  # In log density.
+_MOST_SEARCHES = 8
+_AS_ONE_GRADIENT = 4000  # Elements of a dense metric, against a small model.
 _MOST_REPEATS = 12
 _RELEARNING = (140, 8)  # Iterations, and the deepest tree.
 
@@ -54,6 +55,12 @@ class Chain:
     @property
     def steps_per_draw(self) -> float:
         return float(self.sample.statistics[..., 2].mean())
+
+    @property
+    def overhead(self) -> float:
+        """A dense metric adds a matrix product to each gradient."""
+        metric = self._metric
+        return 1 if metric is None or metric.ndim == 1 else 1 + metric.size / _AS_ONE_GRADIENT
 
     def begin(self, draws: int) -> None:
         """Finds the step size, and takes the first draws."""
@@ -93,14 +100,12 @@ class Chain:
             with suppress(DefinitionError):
                 modes.append(self._posterior.mode(self._seed()))
             modes.sort(key=lambda mode: -mode.log_density)
-            if modes[1:] and modes[0].log_density - modes[1].log_density < _NEGLIGIBLE:
+            if modes[1:] and modes[0].log_density - modes[1].log_density < _SAME_MODE:
                 break
         else:
             raise Unsuitable
-        first, second, *others = modes
+        first, _, *others = modes
         self.lower_optima = [mode.log_density for mode in others]
-        if not first.log_density - second.log_density < _SAME_MODE:
-            raise Unsuitable
         hessian = first.hessian()
         if not np.isfinite(hessian).all():
             raise Unsuitable

@@ -97,8 +97,9 @@ def choose(rules: Rules, pilots: Sequence[Sequence[Trial]]) -> Tuning:
     for trials in worked:
         least = min(trial.cost for trial in trials if trial.cost)
         costs = {trial.recipe: trial.cost or _FAILURE * least for trial in trials}
-        for name in totals:  # One that was not tried had no chance of beating the best.
-            totals[name] += costs.get(name, 1.5 * least)
+        for name in totals:  # Where it was not tried, it does no better than where it was.
+            seen = (t.cost for others in worked for t in others if t.recipe == name and t.cost)
+            totals[name] += costs.get(name, max(1.5 * least, min(seen, default=_FAILURE * least)))
     recipe = RECIPES[min(totals, key=totals.__getitem__)]
     needed = [t.draws for trials in pilots for t in trials if t.cost and t.recipe == recipe.name]
     draws = median_low(needed or [0]) // rules.sampler.chains

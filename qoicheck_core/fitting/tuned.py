@@ -122,7 +122,7 @@ class Fitter:
         ess = convergence(parameters(self.posterior.program, chain.sample)).ess
         needed = draws * min(max(self.rules.ess / max(ess, 1), 1), _LONGEST)
         cost = chain.cost + (needed - draws) * (chain.steps_per_draw + 1)
-        cost += self.call_cost * math.ceil(math.log2(needed / draws))
+        cost = cost * chain.overhead + self.call_cost * math.ceil(math.log2(needed / draws))
         cost *= _RETRY if chain.sample.statistics[..., 0].any() else 1
         return Trial(recipe=chain.recipe.name, cost=int(cost), draws=int(needed))
 

@@ -115,5 +115,7 @@ def test_the_choice_is_the_least_cost_over_the_pilots():
     assert choose(rules, [easy] * 3 + [pilot(normal=3000, refined=2500)]).recipe == "normal"
     assert choose(rules, [easy] * 3 + [pilot(normal=None, refined=2500)]).recipe == "refined"
     assert choose(rules, [easy] * 3 + [pilot(normal=None)]).draws == 400
+    once = pilot(normal=8000, diagonal=11000)
+    assert choose(rules, [once, pilot(normal=None, refined=9000), easy, easy]).recipe != "diagonal"
     for pilots in ([], [easy, easy, easy, []], [easy, pilot(normal=None)]):
         assert choose(rules, pilots).recipe == "stan"
