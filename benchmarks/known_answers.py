@@ -47,6 +47,10 @@ def main(folder: Path) -> None:
     print(
         f"Largest difference from the reference: {np.abs(leaves - KNOWN['leaves_band']).max():.2f}"
     )
+    noise = np.array([cells[pair]["noise_share"]["posterior"] for pair in pairs[0]])
+    print(f"The posterior side's noise share: {noise}, against {KNOWN['posterior_noise_share']}")
+    for row in pairs:
+        print(*(f"{cells[pair]['diagnosis'] or cells[pair]['verdict']:11}" for pair in row))
     print(f"Automatic claims that fail: {automatic.count('fail')} of {len(automatic)}")
 
 

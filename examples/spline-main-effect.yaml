@@ -45,10 +45,14 @@ grids:
     set: |
       x ~ beta_proportion(inv_logit(b0_x), phi_x)
       z ~ beta_proportion(inv_logit(b0_z), phi_z)
-  population_z:           # x as it occurs, at each fixed z
+  everyone_at_x:          # the same people each time, so that their noise cancels in differences
+    cross: |
+      x = seq(0.025, 0.975, by=0.05)
+      z = everyone.z
+  everyone_at_z:
     cross: |
       z = [0.05, 0.2, 0.4, 0.6]
-      x ~ beta_proportion(inv_logit(b0_x), phi_x, size=20000)
+      x = everyone.x
   lattice_z:
     cross: |
       z = [0.05, 0.2, 0.4, 0.6]
@@ -81,8 +85,8 @@ quantities:
   interaction: surface - effect_x[points.i] - effect_z[points.j] - overall
 
   simulated_overall: mean(everyone.mu)
-  simulated_x: mean(population.mu, by=population.x) - simulated_overall
-  simulated_z: mean(population_z.mu, by=population_z.z) - simulated_overall
+  simulated_x: mean(everyone_at_x.mu, by=everyone_at_x.x) - simulated_overall
+  simulated_z: mean(everyone_at_z.mu, by=everyone_at_z.z) - simulated_overall
   simulated_interaction: surface - simulated_x[points.i] - simulated_z[points.j] - simulated_overall
 
 compare:

@@ -7,6 +7,7 @@ from qoicheck_core.calibration.records import Verdict
 
 _MORE_ROWS = "give the grid more rows, or average an expected value such as `mu` in place of `y`"
 _NOTABLE_NOISE = 0.1
+_FAR_TOO_NARROW = 3
 
 
 def summarise(gap: Gap, verdict: Verdict, detectable_gap: float, suspect: str) -> str:
@@ -27,7 +28,10 @@ def summarise(gap: Gap, verdict: Verdict, detectable_gap: float, suspect: str) -
 
 def _finding(gap: Gap) -> str:
     if gap.diagnosis == "shifted" and gap.has_values:
-        return f"The posterior side is {_shift(gap)}"
+        also = f", and {gap.spread:.3g} times too narrow" * (
+            _FAR_TOO_NARROW < gap.spread < math.inf
+        )
+        return f"The posterior side is {_shift(gap)}{also}"
     covers = f"its 90% intervals cover {gap.coverage_90:.0%}"
     leans = f"{gap.share_above:.0%} of the posterior side's draws lie above the prior value"
     if gap.diagnosis == "shifted":

@@ -28,5 +28,22 @@ def test_it_agrees_with_an_independent_implementation(engine):
             assert cell["bias"] == pytest.approx(shift, abs=0.2)
             if KNOWN["leaves_band"][i][j] == 1:
                 assert cell["p_value"] < 0.05
+            noise = KNOWN["posterior_noise_share"][j]
+            assert cell["noise_share"]["posterior"] == pytest.approx(noise, abs=0.1)
             if i == j:
                 assert cell["p_value"] > ALPHA
+
+
+def test_case_study_two_passes_with_the_weights_and_is_far_too_narrow_without():
+    command = servers.qoicheck("run", EXAMPLES / "spline-main-effect.yaml", "--json")
+    result = json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=False).stdout)[
+        "result"
+    ]
+    claims = [c for c in result["comparisons"] if c["family"] == "compare"]
+    assert len(claims) == 20 + 1 + 20 + 4 + 12
+    assert min(c["p_adjusted"] for c in claims) > ALPHA
+    unweighted = [c for c in result["comparisons"] if c["posterior"] == "unweighted"]
+    assert [c["element"] for c in unweighted] == [f"{x / 1000:g}" for x in range(25, 1000, 50)]
+    assert {c["verdict"] for c in unweighted} == {"fail"}
+    # The reference has 19 to 40, and the SD of 20 differences has a standard error of 16%.
+    assert all(19 / 1.5 < c["spread"] < 40 * 1.5 for c in unweighted)
