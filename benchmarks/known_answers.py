@@ -49,8 +49,8 @@ def main(folder: Path) -> None:
     )
     noise = np.array([cells[pair]["noise_share"]["posterior"] for pair in pairs[0]])
     print(f"The posterior side's noise share: {noise}, against {KNOWN['posterior_noise_share']}")
-    for row in pairs:
-        print(*(f"{cells[pair]['diagnosis'] or cells[pair]['verdict']:11}" for pair in row))
+    for of_prior in pairs:
+        print(*(f"{cells[pair]['diagnosis'] or cells[pair]['verdict']:11}" for pair in of_prior))
     print(f"Automatic claims that fail: {automatic.count('fail')} of {len(automatic)}")
 
 

@@ -18,6 +18,7 @@ _SEPARATORS = "\t;|, "
 _SAMPLE = 200
 _ROWS_AT_ONCE = 20_000
 _NUMBER = re.compile(r"[-+]?[\d.,]*\d(e[-+]?\d+)?", re.IGNORECASE)
+_TOTAL = re.compile(r"(grand )?totals?:?|sum:?", re.IGNORECASE)
 
 Row = tuple[int, list[str]]  # With its line.
 
@@ -66,6 +67,11 @@ def read_layout(text: str, field: str, expected: Container[str]) -> Layout:
     if not blocks:
         raise Place(field, line).error(_no_rows(text))
     layout = Layout(separator, headers, np.concatenate(blocks), np.concatenate(lines))
+    for column, cell in enumerate(layout.cells[-1].tolist()):
+        if field != "values" and _TOTAL.fullmatch(cell) and not (layout.cells[:-1, column] == cell).any():
+            raise Place(field, int(layout.lines[-1])).error(
+                f"The last row is labelled `{cell}`, and would count as data. Delete it."
+            )
     if len(headers) == 1 and (gaps := np.flatnonzero(np.diff(layout.lines) > 1)).size:
         raise Place(field, int(layout.lines[gaps[0]]) + 1).error(
             f"Row {gaps[0] + 2} of the column `{headers[0]}` is empty. With only one column, that "

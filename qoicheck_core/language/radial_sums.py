@@ -14,7 +14,7 @@ _BLOCK = 2**15  # Kernel values at a time: they stay in the processor's cache.
 _ORDER = 14
 _FAR = 3  # Half-widths from a box's centre.
 _DIRECT = 2**18  # Up to so many kernel values, splitting a box costs more than it saves.
-_DEEPEST = 12
+_FINEST = 2**-12
 _NODES = chebpts1(_ORDER)
 _SQUARE = np.stack(np.meshgrid(_NODES, _NODES, indexing="ij"), axis=2).reshape(-1, 2)
 _TO_COEFFICIENTS = np.linalg.inv(chebvander(_NODES, _ORDER - 1))
@@ -47,28 +47,25 @@ def radial_sums(points: Array, knots: Array, weights: Array) -> Array:
         return direct_sums(points, knots, weights)
     low, high = points.min(axis=0), points.max(axis=0)
     sums = np.empty((len(points), weights.shape[1]))
-
-    def fill(
-        rows: Array, centre: Array, half: float, near: Array, field: Array, depth: int
-    ) -> None:
-        """`field` is the sum over the knots not in `near`: column by node by node."""
+    nothing = np.zeros((weights.shape[1], _ORDER, _ORDER))
+    width = max((high - low).max(), 1e-9 * np.ptp(knots))
+    # `field` is the sum over the knots not in `near`: column by node by node.
+    boxes = [(np.arange(len(points)), (low + high) / 2, width / 2, np.arange(len(knots)), nothing)]
+    while boxes:
+        rows, centre, half, near, field = boxes.pop()
         is_far = np.abs(knots[near] - centre).max(axis=1) >= _FAR * half
         far, near = near[is_far], near[~is_far]
         at_nodes = direct_sums(centre + half * _SQUARE, knots[far], weights[far])
         field, own = field + at_nodes.T.reshape(field.shape), points[rows]
-        if len(rows) * len(near) <= _DIRECT or len(rows) < len(_SQUARE) or depth == _DEEPEST:
+        if len(rows) * len(near) <= _DIRECT or len(rows) < len(_SQUARE) or half < _FINEST * width:
             sums[rows] = direct_sums(own, knots[near], weights[near])
             sums[rows] += _interpolated(field, (own - centre) / half)
-            return
+            continue
         quarter = 2 * (own[:, 0] > centre[0]) + (own[:, 1] > centre[1])
         for i, j in np.ndindex(2, 2):
             if (inside := rows[quarter == 2 * i + j]).size:
                 middle = centre + half * (np.array([i, j]) - 0.5)
-                fill(inside, middle, half / 2, near, _TO_HALF[i] @ field @ _TO_HALF[j].T, depth + 1)
-
-    nothing = np.zeros((weights.shape[1], _ORDER, _ORDER))
-    width = max((high - low).max(), 1e-9 * np.ptp(knots))
-    fill(np.arange(len(points)), (low + high) / 2, width / 2, np.arange(len(knots)), nothing, 0)
+                boxes.append((inside, middle, half / 2, near, _TO_HALF[i] @ field @ _TO_HALF[j].T))
     return sums
 
 

@@ -70,6 +70,7 @@ def test_a_column(text, name, expected):
         ("x;y\n1;1.234\n2;5\n", 2, "the mark may be decimal or group thousands"),
         ("x,y\n1,01/02/2024\n", 2, "write them as 2024-01-31"),
         ("x,y\n1,2\n1,2\n1,2,3\n", 4, "This row has 3 cells, and the header 2"),
+        ("x,y\na,1\nb,2\nTotal,3\n", 4, "The last row is labelled `Total`"),
         ("y,y\n1,2\n", None, "Two columns are called `y`"),
         ("1,2\n3,4\n", 1, "The first row must name the columns"),
         ("survey.csv", 1, "write `{file: survey.csv}`"),
