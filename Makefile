@@ -4,8 +4,9 @@ INSTALLED := .venv/installed
 
 .PHONY: demo test lint openapi constraints benchmark
 
+# Status 1 is a verdict, and no error of the demo.
 demo: $(INSTALLED)
-	$(BIN)/qoicheck run examples/marginal-mean.yaml --out demo
+	$(BIN)/qoicheck run examples/marginal-mean.yaml --out demo || test $$? = 1
 
 # The tests install and start PostgreSQL, Redis and CmdStan themselves.
 test: lint
