@@ -19,7 +19,6 @@ from qoicheck_core.stan.toolchain import find_cmdstan
 @dataclass(frozen=True)
 class Run:
     seconds: float
-    megabytes: float  # The peak of the command's own process.
     result: dict[str, Any]
 
 
@@ -39,13 +38,8 @@ def run(definition: Definition, **settings: str) -> Run:
         file.write_text(definition.model_dump_json())
         command = [sys.executable, "-m", "qoicheck", "run", str(file), "--json"]
         start = time.perf_counter()
-        with subprocess.Popen(
-            command, env=environment | settings, stdout=subprocess.PIPE
-        ) as process:
-            assert process.stdout
-            said = process.stdout.read()
-            usage = os.wait4(process.pid, 0)[2]
-        return Run(time.perf_counter() - start, usage.ru_maxrss / 1024, json.loads(said)["result"])
+        done = subprocess.run(command, env=environment | settings, stdout=subprocess.PIPE)
+        return Run(time.perf_counter() - start, json.loads(done.stdout)["result"])
 
 
 def row(*cells: object) -> None:

@@ -67,9 +67,7 @@ def case_study(replicates: list[int]) -> None:
 
 
 def long_check() -> None:
-    heading(
-        "Replicates", "`qoicheck run`", "Peak memory", "HTTP", "Status", "Slowest plot", "Again"
-    )
+    heading("Replicates", "`qoicheck run`", "HTTP", "Status", "Slowest plot", "Again")
     for count in (1000, 10_000):
         check = definition("conjugate", replicates=count)
         embedded = run(check)
@@ -79,7 +77,7 @@ def long_check() -> None:
             times = [seconds(partial(_get, api, path)) for path in paths]
         quick = median(times[:9]), max(times[9 : -len(PLOTS)]), max(times[-len(PLOTS) :])
         row(
-            *(f"{count:,}", f"{embedded.seconds:.1f} s", f"{embedded.megabytes:.0f} MB"),
+            *(f"{count:,}", f"{embedded.seconds:.1f} s"),
             *(f"{whole:.1f} s", *(f"{1000 * t:.0f} ms" for t in quick)),
         )
 

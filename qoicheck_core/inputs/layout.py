@@ -68,7 +68,11 @@ def read_layout(text: str, field: str, expected: Container[str]) -> Layout:
         raise Place(field, line).error(_no_rows(text))
     layout = Layout(separator, headers, np.concatenate(blocks), np.concatenate(lines))
     for column, cell in enumerate(layout.cells[-1].tolist()):
-        if field != "values" and _TOTAL.fullmatch(cell) and not (layout.cells[:-1, column] == cell).any():
+        if (
+            field != "values"
+            and _TOTAL.fullmatch(cell)
+            and not (layout.cells[:-1, column] == cell).any()
+        ):
             raise Place(field, int(layout.lines[-1])).error(
                 f"The last row is labelled `{cell}`, and would count as data. Delete it."
             )
