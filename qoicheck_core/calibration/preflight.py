@@ -83,7 +83,7 @@ def _dry_run(simulation: Simulation, asked: str) -> EngineName:
 def _undefined(simulation: Simulation) -> list[str]:
     """It also tries the prior side, where no draws could be had."""
     priors = {bound.prior: bound.pair.prior for bound in simulation.plan.pairs}
-    for node, [value] in simulation.prior_side.simulated(priors, times=1).items():
+    for node, [value] in simulation.true_sides(times=1).items():
         if not is_text(value) and (where := np.flatnonzero(np.isnan(value))).size:
             element = f"[{labels[where[0]]}]" if (labels := labels_of(value)) else ""
             return [f"`{priors[node]}{element}` is NaN for the first data set. {NAN_CAUSES}"]

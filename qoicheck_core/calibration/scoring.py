@@ -20,8 +20,7 @@ from qoicheck_core.statistics.ranks import rank, ties
 
 def score(simulation: Simulation, posterior_side: Side, times: int = 2) -> Scores:
     """Ranks every element of every pair. What a grid simulates is simulated twice."""
-    plan = simulation.plan
-    true = simulation.prior_side.simulated((bound.prior for bound in plan.pairs), times)
+    plan, true = simulation.plan, simulation.true_sides(times)
     sizes = [(b.pair.prior, b.place, size_of(true[b.prior][0])) for b in plan.pairs]
     check_comparisons(sizes, plan.most_replicates)
     draws = posterior_side.simulated((bound.posterior for bound in plan.pairs), times)

@@ -10,6 +10,7 @@ from qoicheck_core.calibration.payloads import Values
 from qoicheck_core.calibration.plan import Plan
 from qoicheck_core.calibration.sources import Simulator, Uploads
 from qoicheck_core.errors import DefinitionError, Place
+from qoicheck_core.graph import Node
 from qoicheck_core.grid_shapes import FittedShapes
 from qoicheck_core.language.arrays import Array, describe, is_text, real, shape_of
 from qoicheck_core.sides import Side
@@ -27,6 +28,7 @@ class Simulation:
         self.plan = plan
         self.number = number
         self.discarded = discarded
+        self._true_sides: dict[int, dict[Node, list[Array]]] = {}
         supplied: dict[str, Array] = {}
         attempt = (f"after {discarded} discarded",) * bool(discarded)
         self._side = Side(plan.definition.seed, number, 1, supplied, plan.constants, attempt)
@@ -64,6 +66,13 @@ class Simulation:
         rows = next((shapes[s.name][0] for s in outcomes if shapes[s.name]), None)
         self._side.fitted = FittedShapes(shapes, rows)
         return self._side
+
+    def true_sides(self, times: int) -> dict[Node, list[Array]]:
+        """The prior side of every pair, evaluated once."""
+        if times not in self._true_sides:
+            roots = (bound.prior for bound in self.plan.pairs)
+            self._true_sides[times] = self.prior_side.simulated(roots, times)
+        return self._true_sides[times]
 
     def _numbers(self, names: list[str]) -> dict[str, Array]:
         return {n: real(self._values[n]) for n in names if not is_text(self._values[n])}

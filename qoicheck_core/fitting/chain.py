@@ -47,14 +47,14 @@ class Chain:
         self._metric: Array | None = None
         if recipe.from_mode:
             self._find_mode()
-        elif recipe.windows:
+        elif recipe.arrives:
             self._arrive()
         for length in recipe.windows:
             self._learn(length, recipe.window_depth, dense=recipe.dense)
 
     @property
     def steps_per_draw(self) -> float:
-        return float(self.sample.statistics[..., 2].mean())
+        return float(self.sample.steps.mean())
 
     @property
     def overhead(self) -> float:
@@ -116,7 +116,7 @@ class Chain:
         """From a random start, short windows follow each other until the density stops climbing."""
         for _ in range(_MOST_REPEATS):
             found = self._learn(ARRIVAL, self.recipe.window_depth, dense=False)
-            thirds = np.array_split(found.sample.statistics[0, :, 3], 3)
+            thirds = np.array_split(found.sample.log_density[0], 3)
             # At rest, the log density has a variance of about half the dimensions.
             if thirds[2].mean() - thirds[1].mean() < 2 + 2 * np.sqrt(found.positions.shape[1] / 2):
                 return
@@ -159,7 +159,7 @@ class Chain:
 
     def _go_on_from(self, sample: NutsSample) -> None:
         self._point, self.step_size = sample.point(self._posterior.program), sample.step_size
-        self.cost += int((sample.statistics[..., 2] + 1).sum()) * self.thin + self._call_cost
+        self.cost += int((sample.steps + 1).sum()) * self.thin + self._call_cost
         if not all(np.isfinite(value).all() for value in self._point.values()):
             raise Unsuitable
 

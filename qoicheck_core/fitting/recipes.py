@@ -5,7 +5,6 @@ Costs are counted in gradients and never timed, so that every run makes the same
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from statistics import median_low
 
 from qoicheck_core.definition import Metric
 from qoicheck_core.fitting.plain import plain_tuning
@@ -13,7 +12,7 @@ from qoicheck_core.fitting.records import Trial, Tuning
 from qoicheck_core.fitting.rules import Rules
 from qoicheck_core.stan.program import Program
 
-VERSION = 1  # Stored fits are keyed by it. Raise it with any change to what a fit draws.
+VERSION = 2  # Stored fits are keyed by it. Raise it with any change to what a fit draws.
 OPTIMISER_COST = 150  # Neither engine says how many gradients L-BFGS took.
 ARRIVAL = 20  # Iterations from a random start, before the windows.
 _MOST_DENSE = 120  # Stan factors a dense metric at every iteration.
@@ -44,14 +43,15 @@ class Recipe:
 
     @property
     def warmup(self) -> int:
-        return ARRIVAL * self._arrives + sum(self.windows) + self.last_warmup
+        return ARRIVAL * self.arrives + sum(self.windows) + self.last_warmup
 
     @property
-    def _arrives(self) -> bool:
+    def arrives(self) -> bool:
+        """Whether it must first find the posterior from a random start."""
         return bool(self.windows) and not self.from_mode
 
     def least_cost(self, draws: int, call_cost: int) -> int:
-        calls = 1 + self._arrives + len(self.windows) + 3 * self.from_mode
+        calls = 1 + self.arrives + len(self.windows) + 3 * self.from_mode
         gradients = (self.warmup + draws) * (self.steps + 1) + 2 * OPTIMISER_COST * self.from_mode
         return gradients + calls * call_cost
 
@@ -102,6 +102,6 @@ def choose(rules: Rules, pilots: Sequence[Sequence[Trial]]) -> Tuning:
             totals[name] += costs.get(name, max(1.5 * least, min(seen, default=_FAILURE * least)))
     recipe = RECIPES[min(totals, key=totals.__getitem__)]
     needed = [t.draws for trials in pilots for t in trials if t.cost and t.recipe == recipe.name]
-    draws = median_low(needed or [0]) // rules.sampler.chains
+    draws = min(needed or [0]) // rules.sampler.chains  # A short trial overestimates the need.
     draws = min(max(draws, rules.fewest_draws), 3 * rules.fewest_draws)
     return Tuning(recipe=recipe.name, metric=recipe.metric, warmup=recipe.warmup, draws=draws)

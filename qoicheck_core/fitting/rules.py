@@ -61,7 +61,6 @@ class Rules:
     ) -> Diagnostics:
         worst = convergence(parameters(program, sample))
         chains, draws, _ = sample.draws.shape
-        divergent, depth = sample.statistics[..., 0], sample.statistics[..., 1]
         return Diagnostics(
             recipe=recipe,
             chains=chains,
@@ -71,9 +70,9 @@ class Rules:
             rhat=worst.rhat,
             ess_bulk=worst.ess_bulk,
             ess_tail=worst.ess_tail,
-            divergences=int(divergent.sum()),
-            treedepth=int(depth.max()),
-            treedepth_hits=int((depth >= self.sampler.max_treedepth).sum()),
+            divergences=int(sample.divergent.sum()),
+            treedepth=int(sample.depth.max()),
+            treedepth_hits=int((sample.depth >= self.sampler.max_treedepth).sum()),
         )
 
 

@@ -22,7 +22,10 @@ from qoicheck_core.statistics.convergence import convergence
 _FAILURES = Unsuitable, DefinitionError, np.linalg.LinAlgError
 _LONGEST = 32  # Times the fewest draws.
 _MOST_KEPT = 6  # Likewise.
-_POOR_ESS = 1 / 16  # For each draw.
+# Whole trees answer a poor metric with more steps. If they mix slowly all the same, the posterior is
+# curved, and the low ESS of a short trial says little about the recipe.
+_LONGEST_WHOLE_TRIAL = 5
+_POOR_ESS = 1 / 40  # For each draw.
 _MANY_STEPS = 60
 _WORTH_TRYING = 1.3  # Times a recipe's least cost.
 _SAME_HEIGHT = 0.01
@@ -120,10 +123,11 @@ class Fitter:
     def _trial(self, chain: Chain) -> Trial:
         draws = chain.sample.draws.shape[1]
         ess = convergence(parameters(self.posterior.program, chain.sample)).ess
-        needed = draws * min(max(self.rules.ess / max(ess, 1), 1), _LONGEST)
+        longest = _LONGEST if chain.recipe.max_treedepth else _LONGEST_WHOLE_TRIAL
+        needed = draws * min(max(self.rules.ess / max(ess, 1), 1), longest)
         cost = chain.cost + (needed - draws) * (chain.steps_per_draw + 1)
         cost = cost * chain.overhead + self.call_cost * math.ceil(math.log2(needed / draws))
-        cost *= _RETRY if chain.sample.statistics[..., 0].any() else 1
+        cost *= _RETRY if chain.sample.divergent.any() else 1
         return Trial(recipe=chain.recipe.name, cost=int(cost), draws=int(needed))
 
     def _finished(self, chains: list[Chain]) -> Fit:

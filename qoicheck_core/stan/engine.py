@@ -63,6 +63,22 @@ class NutsSample(Sample):
     step_size: float  # These two are the first chain's, after warm-up.
     inverse_metric: Array | None
 
+    @property
+    def divergent(self) -> Array:
+        return self.statistics[..., STATISTICS.index("divergent__")]
+
+    @property
+    def depth(self) -> Array:
+        return self.statistics[..., STATISTICS.index("treedepth__")]
+
+    @property
+    def steps(self) -> Array:
+        return self.statistics[..., STATISTICS.index("n_leapfrog__")]
+
+    @property
+    def log_density(self) -> Array:
+        return self.statistics[..., STATISTICS.index("lp__")]
+
 
 @dataclass(frozen=True)
 class Exploration:
