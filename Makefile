@@ -22,6 +22,7 @@ benchmark: $(INSTALLED)
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[benchmark]'
 	$(BIN)/python -m benchmarks.speed
 	PYTHONPATH=tests $(BIN)/python -m benchmarks.service
+	PYTHONPATH=tests $(BIN)/python -m benchmarks.quality
 
 openapi: $(INSTALLED)
 	$(BIN)/python -c "from qoicheck_api.app import openapi_yaml; print(openapi_yaml(), end='')" > openapi.yaml

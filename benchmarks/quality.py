@@ -1,17 +1,29 @@
-"""Shows that tuned fits are sound: python -m benchmarks.quality [MODEL ...].
+"""Shows that tuned fits are sound: PYTHONPATH=tests python -m benchmarks.quality [MODEL ...].
 
-Each model is right, so its automatic claims should pass, even at 1,000 replicates.
+Each model is right, so its automatic claims should pass, even at 1,000 replicates. The tests'
+planted bugs should fail.
 """
 
 import sys
+from importlib import import_module
 
 from benchmarks.cases import HELD_OUT, TUNED_ON, definition
 from benchmarks.running import heading, row, run
+from qoicheck_core.calibration.records import Result
 
 REPLICATES = 1000
 
 
-def main(cases: list[str]) -> None:
+def planted_bugs() -> None:
+    bugs, checks = import_module("support.bugs"), import_module("support.checks")
+    heading("Bug", "Verdict", "Comparison", "Adjusted p")
+    for bug, (edit, witness) in {"none": ({}, "log_likelihood"), **bugs.BUGS}.items():
+        result = run(checks.define(bugs.GROUPS, edit, replicates=REPLICATES, alpha=0.05)).result
+        [p] = (c.p_adjusted for c in Result(**result).comparisons if c.label == witness)
+        row(bug, result["verdict"], f"`{witness}`", f"{p:.2g}")
+
+
+def right_models(cases: list[str]) -> None:
     heading(
         *("Model", "Recipe", "Met the ESS rule", "Took smaller steps", "Still diverged"),
         *("Automatic claims", "Outside the band", "Failed", "Least adjusted p", "Time"),
@@ -35,4 +47,5 @@ def main(cases: list[str]) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or TUNED_ON + HELD_OUT)
+    planted_bugs()
+    right_models(sys.argv[1:] or TUNED_ON + HELD_OUT)

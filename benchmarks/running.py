@@ -2,15 +2,16 @@
 
 import json
 import os
-import subprocess
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
+
+import psutil
 
 from qoicheck_core.definition import Definition
 from qoicheck_core.stan.toolchain import find_cmdstan
@@ -20,6 +21,7 @@ from qoicheck_core.stan.toolchain import find_cmdstan
 class Run:
     seconds: float
     result: dict[str, Any]
+    megabytes: tuple[int, int]  # The peaks of the command and of a fit process, where watched.
 
 
 @contextmanager
@@ -32,14 +34,27 @@ def empty_home() -> Iterator[dict[str, str]]:
         yield others | ours
 
 
-def run(definition: Definition, **settings: str) -> Run:
+def run(definition: Definition, *, watch_memory: bool = False) -> Run:
     with empty_home() as environment:
         file = Path(environment["QOICHECK_HOME"], "check.json")
         file.write_text(definition.model_dump_json())
         command = [sys.executable, "-m", "qoicheck", "run", str(file), "--json"]
         start = time.perf_counter()
-        done = subprocess.run(command, env=environment | settings, stdout=subprocess.PIPE)
-        return Run(time.perf_counter() - start, json.loads(done.stdout)["result"])
+        with (output := file.with_name("result.json")).open("w") as stream:
+            process = psutil.Popen(command, env=environment, stdout=stream)
+            peaks = _peaks(process) if watch_memory else (0, 0)
+            process.communicate()
+        return Run(time.perf_counter() - start, json.loads(output.read_text())["result"], peaks)
+
+
+def _peaks(process: psutil.Popen) -> tuple[int, int]:
+    own = child = 0
+    while process.poll() is None:
+        with suppress(psutil.Error):
+            own = max(own, process.memory_info().rss)
+            child = max([child, *(fit.memory_info().rss for fit in process.children())])
+        time.sleep(0.05)
+    return own >> 20, child >> 20
 
 
 def row(*cells: object) -> None:

@@ -67,10 +67,18 @@ def case_study(replicates: list[int]) -> None:
 
 
 def long_check() -> None:
-    heading("Replicates", "`qoicheck run`", "HTTP", "Status", "Slowest plot", "Again")
+    heading(
+        "Replicates",
+        "`qoicheck run`",
+        "HTTP",
+        "Status",
+        "Slowest plot",
+        "Again",
+        "Peak memory: command, fit process",
+    )
     for count in (1000, 10_000):
         check = definition("conjugate", replicates=count)
-        embedded = run(check)
+        embedded, watched = run(check), run(check, watch_memory=True)
         with empty_home() as environment, servers.api(**environment) as api:
             whole, url, _ = over_http(api, check)
             paths = [url] * 9 + [f"{url}/plots/{plot}.png" for plot in PLOTS] * 2
@@ -79,6 +87,7 @@ def long_check() -> None:
         row(
             *(f"{count:,}", f"{embedded.seconds:.1f} s"),
             *(f"{whole:.1f} s", *(f"{1000 * t:.0f} ms" for t in quick)),
+            "{} MB, {} MB".format(*watched.megabytes),
         )
 
 

@@ -22,8 +22,8 @@ from qoicheck_core.statistics.convergence import convergence
 _FAILURES = Unsuitable, DefinitionError, np.linalg.LinAlgError
 _LONGEST = 32  # Times the fewest draws.
 _MOST_KEPT = 6  # Likewise.
-# Whole trees answer a poor metric with more steps. If they mix slowly all the same, the posterior is
-# curved, and the low ESS of a short trial says little about the recipe.
+# Whole trees answer a poor metric with more steps. If they mix slowly all the same, the posterior
+# is curved, and the low ESS of a short trial says little about the recipe.
 _LONGEST_WHOLE_TRIAL = 5
 _POOR_ESS = 1 / 40  # For each draw.
 _MANY_STEPS = 60
