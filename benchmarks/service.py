@@ -19,8 +19,9 @@ import httpx
 from benchmarks.cases import definition
 from benchmarks.running import empty_home, heading, row, run
 from qoicheck_core.definition import Definition
-from qoicheck_core.plots import PLOTS
+from qoicheck_core.plots import Subject
 
+PLOTS = Subject.plots
 servers: Any = import_module("support.servers")
 
 

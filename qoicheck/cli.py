@@ -3,6 +3,7 @@
 import atexit
 import gc
 import os
+import re
 import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -25,6 +26,15 @@ app = typer.Typer(
 
 File = Annotated[Path, typer.Argument(metavar="FILE", help="The definition, in YAML or JSON.")]
 Json = Annotated[bool, typer.Option("--json", help="Print only JSON on standard output.")]
+
+
+Kind = Annotated[
+    str | None,
+    typer.Option(
+        help="Replace the definition's: calibration, prior_predictive, posterior_predictive, "
+        "holdout, cross_validation or sensitivity."
+    ),
+]
 
 
 class Status(IntEnum):
@@ -64,7 +74,8 @@ def run(
     ] = None,
     replicates: Annotated[int | None, typer.Option(help="Replace the definition's.")] = None,
     seed: Annotated[int | None, typer.Option(help="Replace the definition's.")] = None,
-    engine: Annotated[str | None, typer.Option(help="auto, stanli or cmdstan.")] = None,
+    engine: Annotated[str | None, typer.Option(help="auto, stanli, cmdstan or rejection.")] = None,
+    kind: Kind = None,
     name: Annotated[
         str,
         typer.Option(help="Table and plot only these, such as 'gamma', 'gamma[3]' or 'grid_*'."),
@@ -75,11 +86,17 @@ def run(
 ) -> None:
     """Run a check on this machine.
 
-    Exit status: 0 passed, 1 failed or undetermined, 2 bad definition or usage, 3 could not run.
+    Exit status: 0 passed or has no verdict, 1 failed or undetermined, 2 bad definition or usage,
+    3 could not run.
     """
     if draws and not out:
         _exit("--draws needs --out DIR.", Status.BAD_INPUT)
-    given = {"replicates": replicates, "seed": seed, "sampler": engine and {"engine": engine}}
+    given = {
+        "replicates": replicates,
+        "seed": seed,
+        "kind": kind,
+        "sampler": engine and {"engine": engine},
+    }
     overrides = {name: value for name, value in given.items() if value is not None}
     with _reporting_errors():
         from qoicheck_core.document import Document
@@ -108,17 +125,17 @@ def run(
             terminal.print_problems([document.place(check.error)])
     if check.result is None:
         raise typer.Exit(Status.COULD_NOT_RUN)
-    raise typer.Exit(Status.PASSED if check.result.verdict == "pass" else Status.NOT_PASSED)
+    raise typer.Exit(Status.PASSED if check.result.verdict in ("pass", None) else Status.NOT_PASSED)
 
 
 @app.command()
-def validate(file: File, json: Json = False) -> None:
+def validate(file: File, json: Json = False, kind: Kind = None) -> None:
     """Try a definition on one data set, and say what it would compare."""
     with _reporting_errors():
         from qoicheck_core.document import Document
         from qoicheck_worker.pool import Pool
 
-        document = Document.from_path(file)
+        document = Document.from_path(file, {"kind": kind} if kind else None)
         with Pool(1).running() as pool:
             from qoicheck import terminal  # While the fit process starts.
 
@@ -127,6 +144,38 @@ def validate(file: File, json: Json = False) -> None:
             typer.echo(outline.model_dump_json())
         else:
             terminal.print_outline(outline)
+
+
+@app.command()
+def compare(
+    checks: Annotated[
+        list[str], typer.Argument(metavar="CHECKS", help="Definitions' files, or checks' ids.")
+    ],
+    json: Json = False,
+) -> None:
+    """Order models of the same data by elpd. Each file is run as a cross-validation."""
+    if len(checks) < 2:
+        _exit("Give at least two.", Status.BAD_INPUT)
+    with _reporting_errors():
+        from qoicheck import embedded, terminal
+        from qoicheck_core.document import Document
+        from qoicheck_core.observed.elpd import ranking
+        from qoicheck_store import queries
+        from qoicheck_worker import settings
+        from qoicheck_worker.pool import Pool
+
+        files = [text for text in checks if not re.fullmatch("[0-9a-f]{16}", text)]
+        documents = {f: Document.from_path(Path(f), {"kind": "cross_validation"}) for f in files}
+        db, ids = _database(), {}
+        with Pool(settings.workers()).running(ahead=0) as pool, terminal.progress_bar() as show:
+            for file, document in documents.items():
+                if (check := embedded.run(db, pool, document, show)).error:
+                    terminal.print_problems([document.place(check.error)])
+                    raise typer.Exit(Status.COULD_NOT_RUN)
+                ids[file] = check.id
+        found = ranking([queries.cross_validation(db, ids.get(text, text)) for text in checks])
+        typer.echo(found.model_dump_json()) if json else terminal.print_ranking(found)
+    raise typer.Exit(Status.NOT_PASSED if found.verdict else Status.PASSED)
 
 
 @app.command()
@@ -205,6 +254,8 @@ def _reporting_errors() -> Iterator[None]:
 
         terminal.print_problems(error.problems)
         raise typer.Exit(Status.BAD_INPUT) from None
+    except typer.Exit:
+        raise
     except BadSetting as error:
         _exit(str(error), Status.BAD_INPUT)
     except Exception as error:

@@ -11,17 +11,20 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
-from qoicheck_core.calibration.comparisons import severity
-from qoicheck_core.calibration.records import Comparison, Outline, Result, Unchecked
+from qoicheck_core import results, tables
+from qoicheck_core.calibration.tables import DETAILS
 from qoicheck_core.errors import Problem
-from qoicheck_core.plots.subject import is_named
+from qoicheck_core.observed.elpd import Ranking
+from qoicheck_core.observed.tables import ranking_table
+from qoicheck_core.records import Outline, Unchecked
+from qoicheck_core.results import AnyResult
+from qoicheck_core.tables import listed, tone
 from qoicheck_store.views import Progress
 
 _MOST_ROWS = 40
 _MOST_PASSES = 10
 _MOST_SUMMARIES = 5
-_STYLES = {"pass": "green", "suspect": "yellow", "fail": "bold red"}
-_STYLES |= dict.fromkeys(["undetermined", "noisy"], "magenta")
+_STYLES = {"good": "green", "doubt": "yellow", "bad": "bold red", "open": "magenta", "plain": "dim"}
 _WIDE = 130  # Columns of a terminal that has room for all the figures.
 
 
@@ -72,41 +75,51 @@ def print_problems(problems: Iterable[Problem]) -> None:
 
 def print_outline(outline: Outline) -> None:
     console = _console()
-    action = f"fit {outline.replicates:,} data sets on {outline.engine}"
-    action = action if outline.engine else f"rank {outline.replicates:,} replicates"
+    action = (
+        f"fit {outline.replicates:,} data set{'s' * (outline.replicates > 1)} on {outline.engine}"
+    )
+    if not outline.engine:
+        action = (
+            f"rank {outline.replicates:,} replicates" if outline.pairs else "draw from the prior"
+        )
     console.print(f"The definition is valid. It will {action}.")
     titles = {"compare": "Claims", "automatic": "Automatic claims", "explore": "Explored"}
     for family, title in titles.items():
         pairs = [pair for pair in outline.pairs if pair.family == family]
-        labels = [" vs ".join(dict.fromkeys([p.prior, p.posterior])) for p in pairs[:_MOST_PASSES]]
-        more = f", and {len(pairs) - len(labels)} more" * (len(pairs) > len(labels))
+        labels = [" vs ".join(dict.fromkeys([pair.prior, pair.posterior])) for pair in pairs]
         if pairs:
-            console.print(f"{title}: {', '.join(labels)}{more}")
+            console.print(f"{title}: {listed(labels, _MOST_PASSES)}")
+    if outline.quantities and not outline.pairs:
+        console.print(f"Quantities: {listed(outline.quantities, _MOST_PASSES)}")
     if outline.from_stan:
         console.print(f"Taken from Stan on the posterior side: {', '.join(outline.from_stan)}")
     _print_unchecked(console, outline.unchecked)
     _print_warnings(console, outline.warnings)
 
 
-def print_result(name: str, result: Result, reused: int, names: str) -> None:
+def print_result(name: str, result: AnyResult, reused: int, names: str) -> None:
     console = _console()
     console.print(name, style="bold")
-    ordered = sorted(
-        (c for c in result.comparisons if not names or is_named(c, names)), key=severity
-    )
-    if not ordered:
-        console.print("\nNo comparison has that name on either side.")
-    for title, claim in (("Claims", True), ("Explored (these do not decide the verdict)", False)):
-        if comparisons := [c for c in ordered if c.claim == claim]:
-            console.print(f"\n{title}")
-            _print_table(console, comparisons, _MOST_ROWS if names else _MOST_PASSES)
-            _print_summaries(console, comparisons)
+    if not (found := results.tables(result, names)):
+        console.print("\nNothing has that name.")
+    for table in found:
+        _print_table(console, table, brief=not names and table.title == "Automatic claims")
     console.print()
     _print_unchecked(console, result.unchecked)
-    console.print(_fits(result, reused))
+    console.print(results.fits_in_words(result, reused))
+    _print_ending(console, result)
+
+
+def print_ranking(ranking: Ranking) -> None:
+    _print_table(console := _console(), ranking_table(ranking), brief=False)
+    _print_ending(console, ranking)
+
+
+def _print_ending(console: Console, result: AnyResult | Ranking) -> None:
     _print_warnings(console, result.warnings)
-    verdict = result.verdict.upper(), f"bold {_STYLES[result.verdict]}"
-    console.print(Text.assemble("\n", verdict, ". ", _plain(result.reason)))
+    word = f"{result.verdict.upper()}. " if result.verdict else ""
+    style = f"bold {_STYLES[tone(result.verdict)]}"
+    console.print(Text.assemble("\n", (word, style), _plain(result.reason)))
 
 
 def _print_unchecked(console: Console, unchecked: Sequence[Unchecked]) -> None:
@@ -119,83 +132,30 @@ def _print_warnings(console: Console, warnings: Sequence[str]) -> None:
         console.print(Text.assemble(("Warning: ", "yellow"), _plain(warning)))
 
 
-def _fits(result: Result, reused: int) -> str:
-    fits = result.fits
-    if not result.sampler:
-        return f"{fits.ranked} replicates ranked, among {result.max_rank} draws each."
-    line = f"{fits.ranked} fits ranked, on {result.engine} {result.engine_version}"
-    if fits.rhat and fits.ess_bulk and fits.ess_tail:
-        line += f". Worst R-hat {fits.rhat:.2f}, least ESS {min(fits.ess_bulk, fits.ess_tail):.0f}"
-        line += f", {fits.with_divergences} with divergences"
-    line += f" by {result.sampler.method}" * (result.sampler.method != "nuts")
-    return (
-        f"{line}."
-        + f" {reused} came from the fit store." * bool(reused)
-        + f" {fits.discarded} data sets were discarded." * bool(fits.discarded)
+def _print_table(console: Console, table: tables.Table, *, brief: bool) -> None:
+    """If `brief`, it shows few of the rows that are in order."""
+    trouble = [row for row in table.rows if row.tone not in ("good", "plain")]
+    shown = table.rows[: min(max(len(trouble), _MOST_PASSES) if brief else _MOST_ROWS, _MOST_ROWS)]
+    kept = [i for i in table.used() if console.width >= _WIDE or table.columns[i] not in DETAILS]
+    columns = [
+        Column(table.columns[i], overflow="fold", no_wrap=i == 0 and bool(shown[0].finding))
+        if i < table.labels
+        else Column(table.columns[i], justify="right", no_wrap=True)
+        for i in kept
+    ]
+    grid = Table(
+        *columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True
     )
-
-
-def _print_summaries(console: Console, comparisons: Sequence[Comparison]) -> None:
-    """Of the worst element of each of the worst pairs."""
-    worst: dict[tuple[str, str], Comparison] = {}
-    for c in comparisons:
-        if c.verdict not in ("pass", "constant") and (
-            c.verdict != "suspect" or c.family != "automatic"
-        ):
-            worst.setdefault((c.prior, c.posterior), c)
-    if worst:
-        console.print()
-    for c in list(worst.values())[:_MOST_SUMMARIES]:
-        console.print(Text.assemble((f"{_plain(c.label)}: ", "bold"), c.summary))
-
-
-def _figures(c: Comparison, *, wide: bool) -> dict[str, str]:
-    low, high = c.bias_interval or (None, None)
-    noise = c.noise_share and [c.noise_share.prior, c.noise_share.posterior]
-    figures = {
-        "p": "<0.001" if c.p_value is not None and c.p_value < 0.001 else _number(c.p_value, ".3f"),
-        "bias": _number(c.bias, "+.2g"),
-        "±": "" if low is None or high is None else f"{(high - low) / 2:.2g}",
-        "spread": _number(c.spread, ".2f"),
-        "in 90%": _number(c.coverage_90, ".0%"),
-        "gap": _number(c.ecdf_gap, ".2f"),
-        "band": _number(c.detectable_gap, ".2f"),
-        "noise": "/".join(_number(x, ".0%") for x in noise)
-        if noise and any((x or 0) >= 0.005 for x in noise)
-        else "",
-    }
-    return figures if wide else {title: figures[title] for title in ("p", "bias", "spread")}
-
-
-def _print_table(console: Console, comparisons: Sequence[Comparison], most_passes: int) -> None:
-    """All that the user claimed, and of the rest the worst."""
-    unasked = [c for c in comparisons if c.family == "automatic"]
-    trouble = sum(c.verdict not in ("pass", "constant") for c in unasked)
-    hidden = set(unasked[max(trouble, most_passes) :])
-    shown = [c for c in comparisons if c not in hidden][:_MOST_ROWS]
-    figures = [_figures(c, wide=console.width >= _WIDE) for c in shown]
-    titles = [title for title in figures[0] if any(row[title] for row in figures)]
-    table = Table(
-        Column("verdict", no_wrap=True),
-        Column("prior side", overflow="fold"),
-        Column("posterior side", overflow="fold"),
-        *(Column(title, justify="right", no_wrap=True) for title in titles),
-        box=box.SIMPLE_HEAD,
-        show_edge=False,
-        pad_edge=False,
-        collapse_padding=True,
-    )
-    for c, row in zip(shown, figures, strict=True):
-        index = _plain(f"[{c.element}]") if c.element else ""
-        verdict = Text(c.verdict, _STYLES.get(c.verdict, "dim"))
-        verdict.append(f", {c.diagnosis.removeprefix('too_')}" if c.diagnosis else "")
-        table.add_row(verdict, c.prior + index, c.posterior + index, *(row[t] for t in titles))
-    console.print(table)
-    rest = Counter(c.verdict for c in comparisons) - Counter(c.verdict for c in shown)
-    if rest:
-        counts = ", ".join(f"{count} {verdict}" for verdict, count in rest.items())
-        console.print(f"and {rest.total()} more: {counts}. --json lists them all.", style="dim")
-
-
-def _number(value: float | None, form: str) -> str:
-    return "" if value is None else format(value, form)
+    for row in shown:
+        style = _STYLES[row.tone] if row.finding else ""
+        grid.add_row(*(Text(_plain(row.cells[i]), "" if i else style) for i in kept))
+    console.print(f"\n{table.title}", grid)
+    if rest := Counter(row.finding for row in table.rows[len(shown) :]):
+        counts = ", ".join(f"{count} {finding}" for finding, count in rest.items() if finding)
+        more = f"and {rest.total()} more{': ' * bool(counts)}{counts}. --json lists them all."
+        console.print(more, style="dim")
+    worst = {row.subject.partition("[")[0]: row for row in reversed(trouble) if row.subject}
+    for i, row in enumerate([row for row in trouble if row in worst.values()][:_MOST_SUMMARIES]):
+        console.print(
+            Text.assemble("\n" * (i == 0), (f"{_plain(row.subject)}: ", "bold"), row.summary)
+        )

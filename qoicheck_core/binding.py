@@ -14,7 +14,8 @@ from qoicheck_core.grids import Grid
 from qoicheck_core.language.syntax import Name, Statement, names_in
 from qoicheck_core.namespace import ROWS, Namespace
 
-SideName = Literal["prior", "posterior"]
+# The predictive side is the prior side with many draws, for the same drawn covariates.
+SideName = Literal["prior", "posterior", "predictive"]
 
 
 class Binder:
@@ -29,6 +30,9 @@ class Binder:
         if side == "posterior":
             given = dict.fromkeys(names.known_when_fitting(), Varies.BY_REPLICATE)
             given |= dict.fromkeys(names.outputs, Varies.BY_DRAW)
+        elif side == "predictive":
+            drawn = (statement.name for statement in names.block("data") if statement.drawn)
+            given = dict.fromkeys(drawn, Varies.BY_REPLICATE)
         self._given = {n: Given(n, varies) for n, varies in given.items() if n not in recompute}
         self.rule = cache(self._make_plain_rule)
         self._grid_rule = cache(self._make_grid_rule)
@@ -45,6 +49,9 @@ class Binder:
             source = self._names.supply.gives[use.name].field
             reason = f"only `{source}` gives it. Give it a statement in `response`"
             return Missing(use, f"`{use.name}` is not on the grid `{grid.name}`: {reason}")
+        return self.on(grid, use)
+
+    def on(self, grid: Grid, use: Name) -> Node:
         return self._on_grid(use, grid, len(grid.statements))
 
     def _is_predicted(self, name: str, grid: Grid) -> bool:
@@ -54,12 +61,17 @@ class Binder:
         return read or not names.is_only_supplied(name)
 
     def _plain(self, use: Name) -> Node:
+        use = self._names.as_observed(use)
         if use.name in self._given:
             return self._given[use.name]
         statement = self._names.statements.get(use.name)
         if statement is None:
-            reason = "only the Stan program defines it, so it has no true value"
-            return Missing(use, f"`{use.name}` is not on the prior side: {reason}")
+            reason = "is not on the prior side: only the Stan program defines it, so it has no "
+            reason += "true value"
+            if self._side == "posterior":
+                reason = "needs a statement: only the Stan program defines it, and the draws "
+                reason += "leave it out, since it is too large or nothing is fitted"
+            return Missing(use, f"`{use.name}` {reason}")
         if statement.drawn and self._side == "posterior":
             kind = "a parameter" if use.name in self._names.of_prior() else "a latent draw"
             reason = f"it is {kind} that the Stan program neither outputs nor is given"
@@ -75,10 +87,12 @@ class Binder:
 
     def _make_plain_rule(self, statement: Statement) -> Rule:
         inputs = {use: self._elsewhere(use, statement) for use in names_in(statement.expression)}
-        return Rule(statement, inputs, ("model", statement.name))
+        stream = "model", statement.name
+        return Rule(statement, inputs, stream, side_draws=self._side == "predictive")
 
     def _on_grid(self, use: Name, grid: Grid, above: int) -> Node:
         """The name on the grid, given its first `above` statements."""
+        use = self._names.as_observed(use) if grid.observes else use
         own = [statement.name for statement in grid.statements[:above]]
         if use.name in own:
             return self._own_node(grid, above - 1 - own[::-1].index(use.name))
@@ -87,10 +101,14 @@ class Binder:
             return self._rows(grid)
         if statement and self._changes(use.name, grid, above):
             return self._grid_rule(statement, grid, above)
-        if not statement and use.name not in self._names.program.parameters:
+        if not statement and not self._is_carried(use.name, grid):
             reason = "only the Stan program defines it, and Stan is not run again"
             return Missing(use, f"`{use.name}` is not on the grid `{grid.name}`: {reason}")
         return self._plain(use)
+
+    def _is_carried(self, name: str, grid: Grid) -> bool:
+        """Whether a name that only Stan defines has the fit's value on the grid."""
+        return name in (self._names.outputs if grid.is_data else self._names.program.parameters)
 
     def _make_rows(self, grid: Grid) -> Rows:
         first = len(grid.columns)
@@ -150,7 +168,7 @@ class Binder:
             return True
         statement = self._names.statements.get(name)
         if statement is None:
-            return name != ROWS and name not in self._names.program.parameters
+            return name != ROWS and not self._is_carried(name, grid)
         if statement.place.field == "response":
             return True
         uses = set(names_in(statement.expression)) - self._covariates.frozen(statement)

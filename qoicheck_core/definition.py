@@ -2,15 +2,19 @@
 
 import json
 import re
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 
-from pydantic import BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 from pydantic_core import PydanticCustomError
 
 from qoicheck_core import limits
 from qoicheck_core.errors import Frozen, suggestion
 
-EngineName = Literal["stanli", "cmdstan"]
+ObservedKind = Literal[
+    "prior_predictive", "posterior_predictive", "holdout", "cross_validation", "sensitivity"
+]
+Kind = Literal["calibration", ObservedKind, "external"]
+EngineName = Literal["stanli", "cmdstan", "rejection"]
 Metric = Literal["diag_e", "dense_e", "unit_e"]
 Approximation = Literal["laplace", "pathfinder", "advi"]
 
@@ -88,7 +92,7 @@ class Pairing(_Section):
 class Sampler(_Section):
     """How each replicate is fitted."""
 
-    engine: Annotated[Literal["auto", "stanli", "cmdstan"], _AnyCase] = "auto"
+    engine: Annotated[Literal["auto", EngineName], _AnyCase] = "auto"
     method: Annotated[Literal["nuts", Approximation], _AnyCase] = "nuts"
     tune: bool = Field(default=True, description="False gives Stan's defaults")
     chains: int = Field(default=1, ge=1, le=limits.CHAINS)
@@ -100,25 +104,55 @@ class Sampler(_Section):
     max_treedepth: int = Field(default=10, ge=1, le=20)
     metric: Annotated[Metric, _AnyCase] | None = None
     timeout: float = Field(default=600, gt=0, le=86_400, description="Seconds for one replicate")
+    digits: int = Field(default=0, ge=-15, le=15, description="Decimals that `rejection` matches")
+
+    @property
+    def is_nuts(self) -> bool:
+        return self.method == "nuts" and self.engine != "rejection"
 
     @model_validator(mode="after")
     def _engine_has_the_method(self) -> Self:
-        if self.method != "nuts" and self.engine == "stanli":
+        if self.method != "nuts" and self.engine in ("stanli", "rejection"):
             raise _at("engine", f"`method: {self.method}` needs `engine: cmdstan`.")
         return self
+
+
+class Holdout(_Section):
+    """Which rows are kept from the fit."""
+
+    fraction: float | None = Field(default=None, gt=0, lt=1, description="Half, by default")
+    by: str | None = Field(default=None, description="A column, whose groups are held out whole")
+    table: Data | None = Field(default=None, description="The held-out rows, as a second table")
+    set: str = Field(default="", description="Statements for the held-out rows, as in a grid")
+    divided: Annotated[int, Field(ge=2, le=limits.FITS)] | bool = Field(
+        default=False, union_mode="left_to_right", description="A number of blocks, or true"
+    )
+
+    @model_validator(mode="after")
+    def _is_one_split(self) -> Self:
+        for name in ("fraction", "by", "divided") if self.table is not None else ():
+            if getattr(self, name):
+                raise _at(name, "All the rows of `table` are held out. Give only one of the two.")
+        return self
+
+
+_MAY_DIFFER = (
+    *("model", "includes", "prior", "data", "response", "observed"),
+    *("log_lik", "grids", "quantities", "sampler"),
+)
 
 
 class Definition(_Section):
     """One check. It is data: no part of it is run as Python."""
 
     name: str = Field(default="Unnamed check", max_length=200, pattern=r"^[^\x00-\x1f\x7f-\x9f]*$")
-    kind: Annotated[Literal["calibration", "external"], _AnyCase] = "calibration"
+    kind: Annotated[Kind, _AnyCase] = "calibration"
     model: str = Field(default="", description="The Stan program")
     includes: dict[str, str] = Field(default_factory=dict, description="Texts for `#include`")
     prior: str = Field(default="", description="Statements that draw the parameters")
     simulator: str = Field(default="", description="A Stan program that draws everything")
     datasets: Data | None = Field(default=None, description="Simulated elsewhere, as JSON")
-    observed: Data | None = Field(default=None, description="Covariates, as CSV or Stan's JSON")
+    observed: Data | None = Field(default=None, description="Real data, as CSV or Stan's JSON")
     data: str = Field(default="", description="Statements for what is known when fitting")
     response: str = Field(default="", description="Statements that draw the outcome")
     log_lik: str | None = Field(default=None, description="The log-likelihood of each observation")
@@ -129,6 +163,15 @@ class Definition(_Section):
     explore: tuple[Pairing, ...] = Field(
         default=(), description="Questions, which are only reported"
     )
+    plausible: dict[str, tuple[float | None, float | None]] = Field(
+        default_factory=dict, description="Prior predictive: a name's lowest and highest value"
+    )
+    holdout: Holdout = Holdout()
+    folds: Count | None = Field(default=None, ge=2, le=limits.FITS, description="To refit")
+    folds_by: str | None = Field(default=None, description="A column, whose groups stay whole")
+    alternatives: dict[str, dict[str, Any]] = Field(
+        default_factory=dict, max_length=limits.ALTERNATIVES, description="The fields that differ"
+    )
     values: Data | None = Field(default=None, description="Draws or ranks from other software")
     replicates: Count | None = Field(
         default=None, ge=1, le=limits.REPLICATES, description="100, or all that are uploaded"
@@ -137,6 +180,22 @@ class Definition(_Section):
     alpha: float = Field(default=0.05, ge=1e-6, le=0.5)
     max_rank: int = Field(default=99, ge=1, le=limits.MAX_RANK)
     sampler: Sampler = Sampler()
+
+    @property
+    def on_observed_data(self) -> bool:
+        return self.kind in get_args(ObservedKind)
+
+    @property
+    def is_fitted_by_stan(self) -> bool:
+        return self.kind != "prior_predictive" and self.sampler.engine != "rejection"
+
+    def alternative(self, name: str) -> "Definition":
+        """Its `includes`, `grids`, `quantities` and `sampler` add to this one's."""
+        own = self.model_dump(exclude={"alternatives"})
+        for field, value in self.alternatives[name].items():
+            merges = isinstance(own[field], dict) and isinstance(value, dict)
+            own[field] = own[field] | value if merges else value
+        return Definition.model_validate(own)
 
     @model_validator(mode="before")
     @classmethod
@@ -157,19 +216,60 @@ class Definition(_Section):
             return self
         if self.values is not None:
             raise _at("values", "Only a check with `kind: external` reads it.")
-        if not self.model:
+        if not self.model and self.is_fitted_by_stan:
             raise _at("model", "This field is required.")
+        if not self.is_fitted_by_stan:
+            who = "`engine: rejection`" if self.kind != "prior_predictive" else "This kind of check"
+            if not self.prior:
+                raise _at(
+                    "prior",
+                    f"{who} draws from the prior, so it needs statements for that. The prior must "
+                    "be proper: a flat one cannot be drawn from.",
+                )
+            if not self.response:
+                raise _at("response", f"{who} needs statements that draw the outcome.")
+        if self.on_observed_data:
+            return self
         given = [name for name in ("prior", "simulator", "datasets") if getattr(self, name)]
         if not given:
-            raise _at("prior", "This field is required, or else `simulator` or `datasets`.")
+            raise _at(
+                "prior",
+                "This field is required, or else `simulator` or `datasets`. Calibration draws from "
+                "the prior, which must be proper.",
+            )
         if len(given) > 1:
             raise _at(given[1], f"It takes the place of `{given[0]}`. Give only one of the two.")
         return self
 
     @model_validator(mode="after")
+    def _limits_are_in_order(self) -> Self:
+        for name, (low, high) in self.plausible.items():
+            if low is not None and high is not None and low >= high:
+                raise _at(f"plausible.{name}", "Expected `[low, high]`, with the lower first.")
+        return self
+
+    @model_validator(mode="after")
+    def _alternatives_are_definitions(self) -> Self:
+        for name, fields in self.alternatives.items():
+            for field in (field for field in fields if field not in _MAY_DIFFER):
+                message = f"An alternative may change only {', '.join(_MAY_DIFFER)}."
+                raise _at(f"alternatives.{name}.{field}", message)
+            try:
+                self.alternative(name)
+            except ValidationError as error:
+                first = error.errors()[0]
+                keys = (*first["loc"], first.get("ctx", {}).get("key"))
+                path = ".".join(str(key) for key in ("alternatives", name, *keys) if key)
+                raise _at(path, first["msg"]) from None
+        return self
+
+    @model_validator(mode="after")
     def _code_is_within_its_limit(self) -> Self:
-        tables = {"observed": True, "datasets": True, "values": True}
-        code = self.model_dump_json(exclude={**tables, "grids": {"__all__": {"table"}}})
+        tables: dict[str, Any] = dict.fromkeys(
+            ["observed", "datasets", "values", "alternatives"], True
+        )
+        tables |= {"grids": {"__all__": {"table"}}, "holdout": {"table"}}
+        code = self.model_dump_json(exclude=tables)
         if len(code) > limits.CODE_CHARACTERS:
             most = f"{limits.CODE_CHARACTERS:,} characters"
             raise ValueError(f"The programs and statements exceed {most}")

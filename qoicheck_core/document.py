@@ -51,6 +51,9 @@ class Document:
                 message = "Expected a definition, with fields such as `model:` and `prior:`."
                 raise DefinitionError(Problem(message=message))
             fields = {key: self._inline(item, key, 1) for key, item in markup.value.items()}
+            if kind := (overrides or {}).get("kind"):  # It decides which fields are required.
+                fields["kind"] = kind
+                self._positions.pop("kind", None)
             self.definition = _validate(fields)
         if overrides:
             self.definition = _validate(_merged(self.definition.model_dump(), overrides))
@@ -116,7 +119,7 @@ class Document:
         if not isinstance(value, dict) or depth > limits.DOCUMENT_DEPTH:
             return value
         name = value.get("file")
-        if len(value) > 1 or not isinstance(name, str) or path == "quantities":
+        if len(value) > 1 or not isinstance(name, str) or path.endswith("quantities"):
             return {k: self._inline(v, join_path(path, k), depth + 1) for k, v in value.items()}
         try:
             content = self._read_file(name)

@@ -49,6 +49,13 @@ class DefinitionError(Exception):
         super().__init__("\n".join(map(str, problems)))
         self.problems = problems
 
+    def saying(self, more: str) -> Self:
+        return type(self)(*(p.changed(message=f"{p.message} {more}") for p in self.problems))
+
+
+class OutOfRange(DefinitionError):
+    """A distribution cannot take a value. Other draws may not have that fault."""
+
 
 class EngineUnavailable(Exception):
     """This machine cannot run the engine. No replicate is to blame."""
@@ -61,9 +68,9 @@ class Place:
     column: int | None = None
     source: str | None = None
 
-    def error(self, message: str) -> DefinitionError:
+    def error(self, message: str, kind: type[DefinitionError] = DefinitionError) -> DefinitionError:
         source = self.source if self.source and len(self.source) <= _EXCERPT else None
-        return DefinitionError(
+        return kind(
             Problem(
                 message=message, field=self.field, line=self.line, column=self.column, source=source
             )

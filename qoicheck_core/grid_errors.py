@@ -6,6 +6,7 @@ from contextlib import suppress
 from qoicheck_core.errors import DefinitionError, Place
 from qoicheck_core.graph import Rule, is_on_grid, reachable
 from qoicheck_core.grid_shapes import FittedShapes
+from qoicheck_core.grids import REPLICATED
 from qoicheck_core.language.arrays import Array, VariesByDraw, describe, shape_of
 from qoicheck_core.language.syntax import Call, Name, names_in, walk
 
@@ -45,8 +46,8 @@ def naming_the_grid(
     if grid and "Index" in message and (levels := _levels(rule)):
         message += f" Size it for all the levels: `length(unique({levels}))`."
     if grid and rule.statement not in grid.statements:
-        message = f"On the grid `{grid.name}`: {message}"
-    return DefinitionError(problem.changed(message=message))
+        message = f"On the grid `{grid.name}`: " * (grid is not REPLICATED) + message
+    return type(error)(problem.changed(message=message))
 
 
 def _levels(rule: Rule) -> Name | None:

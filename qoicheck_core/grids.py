@@ -17,6 +17,8 @@ class Grid:
     crossed: tuple[Statement, ...]
     settings: tuple[Statement, ...]
     table: Columns | None = None
+    is_data: bool = False  # Its rows are the user's own, so the fit's outputs keep their values.
+    observes: bool = False  # Its outcomes are the observed ones, and not simulated.
 
     @classmethod
     def parse(cls, name: str, given: definition.Grid, grids: Collection[str]) -> "Grid":
@@ -59,3 +61,6 @@ class Grid:
             if statement.name in seen:
                 raise statement.place.error(f"The grid has a column `{statement.name}` already.")
             seen.add(statement.name)
+
+
+REPLICATED = Grid("replicated data", None, (), (), is_data=True)

@@ -12,7 +12,8 @@ from qoicheck_core.namespace import ROWS, Namespace
 from qoicheck_core.stan.program import Program
 
 
-def check_names(names: Namespace) -> None:
+def check_names(names: Namespace, from_fit: Collection[str] = ()) -> None:
+    """The model may read the names `from_fit` without a statement."""
     check_stan_data(names, names.program)
     for name, statement in names.statements.items():
         for used in names_in(statement.expression):
@@ -20,11 +21,11 @@ def check_names(names: Namespace) -> None:
                 check_use(names, used)
             elif used.grid:
                 _require_column(names, used)
-            else:
+            elif used.name not in from_fit:
                 _require(names, used, names.model)
     earlier: dict[str, Grid] = {}
     for grid in names.grids.values():
-        _check_grid(names, grid, earlier)
+        _check_grid(names, grid, earlier, from_fit)
         earlier[grid.name] = grid
     _check_cycles(names)
     _check_supply(names)
@@ -50,9 +51,11 @@ def check_stan_data(names: Namespace, program: Program) -> None:
             )
 
 
-def _check_grid(names: Namespace, grid: Grid, earlier: Mapping[str, Grid]) -> None:
+def _check_grid(
+    names: Namespace, grid: Grid, earlier: Mapping[str, Grid], from_fit: Collection[str]
+) -> None:
     grid.check_layout()
-    known = {ROWS, *names.program.parameters, *names.model}
+    known = {ROWS, *names.program.parameters, *names.model, *from_fit}
     for statement in grid.statements:
         check_statement(statement)
         if statement.name == ROWS:

@@ -1,19 +1,26 @@
 """The names that a definition defines, from its statements and its files."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
+from operator import attrgetter
+
+import numpy as np
 
 from qoicheck_core import limits
 from qoicheck_core.definition import Definition
 from qoicheck_core.errors import Place
 from qoicheck_core.grids import Grid
 from qoicheck_core.inputs.columns import Columns
+from qoicheck_core.language.arrays import Array
 from qoicheck_core.language.parser import parse_expression, parse_statements
 from qoicheck_core.language.signatures import check_statement
 from qoicheck_core.language.syntax import Expression, Name, Number, Statement, names_in
 from qoicheck_core.language.tokens import IDENTIFIER
-from qoicheck_core.stan.program import Program
+from qoicheck_core.stan.data import DataRejected, stan_data
+from qoicheck_core.stan.program import Declaration, Program
 
 ROWS = "rows"
 BLOCKS = ("prior", "data", "response")
@@ -42,7 +49,13 @@ class Namespace:
         self.statements: dict[str, Statement] = {}
         blocks = {b: parse_statements(getattr(definition, b), b, self._grid_names) for b in BLOCKS}
         self._outcomes = {statement.name for statement in blocks["response"]}
+        self.observations: dict[str, Statement] = {}  # What `data` or `observed` gives an outcome.
+        self.observed_as: dict[str, str] = {}  # On real data, the names that those go by.
+        for statement in (s for s in blocks["data"] if s.name in self._outcomes):
+            if self.observations.setdefault(statement.name, statement) is not statement:
+                raise statement.place.error(f"`{statement.name}` is already defined in data.")
         blocks["data"] = [s for s in blocks["data"] if s.name not in self._outcomes]
+        self._definition = definition
         for statement in (s for block in blocks.values() for s in block):
             self.add(statement)
         for name, place in supply.gives.items():
@@ -61,6 +74,37 @@ class Namespace:
             self.grids[name] = Grid.parse(name, grid, self._grid_names)
         self.observed: Columns | None = None
         self._add_tables(definition)
+        if not definition.is_fitted_by_stan:
+            for s in filter(lambda statement: statement.drawn, self.block("prior")):
+                self.outputs[s.name] = Declaration(s.name, "parameters", "real", (), (), s.place)
+
+    @property
+    def outcomes(self) -> list[str]:
+        """The names of `response` that are observed, or else sent to Stan, or else never read."""
+        response = self.block("response")
+        read = {use.name for statement in response for use in names_in(statement.expression)}
+        names = [statement.name for statement in response]
+        sent = [name for name in names if name in self.program.data]
+        return list(self.observations) or sent or [name for name in names if name not in read]
+
+    def as_observed(self, use: Name) -> Name:
+        name = self.observed_as.get(use.name)
+        return Name(use.place, name) if name else use
+
+    def fitted_data(self, values: Mapping[str, Array]) -> dict[str, Array]:
+        """What a fit is given, without the draw's axis."""
+        if self._definition.is_fitted_by_stan:
+            return stan_data(self.program, values)
+        return {name: np.asarray(values[name][0]) for name in self.known_when_fitting()}
+
+    @contextmanager
+    def placing_rejections(self) -> Iterator[None]:
+        """Points a value that Stan rejects back to what made it."""
+        try:
+            yield
+        except DataRejected as error:
+            statement = self.model[self.observed_as.get(error.name, error.name)]
+            raise self.supply.gives.get(error.name, statement.place).error(str(error)) from None
 
     def parse(self, text: str, field: str) -> Expression:
         return parse_expression(text, field, self._grid_names)
@@ -80,7 +124,10 @@ class Namespace:
     def known_when_fitting(self) -> list[str]:
         """What is sent to Stan, the drawn names of `data`, and those supplied as data."""
         drawn = [statement.name for statement in self.block("data") if statement.drawn]
-        return list(dict.fromkeys([*self.program.data, *drawn, *self.supply.known]))
+        sent: Iterable[str] = self.program.data
+        if not self._definition.is_fitted_by_stan:
+            sent = self.observed_as if self._definition.on_observed_data else self.outcomes
+        return list(dict.fromkeys([*sent, *drawn, *self.supply.known]))
 
     def of_prior(self) -> list[str]:
         """The names of `prior`, or the true values that are supplied in its place."""
@@ -109,10 +156,15 @@ class Namespace:
         on_grids = {use.name for use in uses if use.grid}
         undefined = (plain | on_grids) - {*self.statements, *self.outputs}
         if definition.observed is not None:
-            wanted = plain | on_grids
-            self.observed = Columns(
-                definition.observed, "observed", wanted, undefined, self.program.data
+            unstated = self._outcomes - self.observations.keys()
+            wanted = plain | on_grids | self._outcomes
+            open_names = undefined | (unstated if definition.on_observed_data else set())
+            read = partial(
+                Columns, wanted=wanted, open_names=open_names, declared=self.program.data
             )
+            self.observed = read(definition.observed, "observed")
+            if definition.kind == "holdout" and definition.holdout.table is not None:
+                self.observed.append(read(definition.holdout.table, "holdout.table"))
             self._add_observed(self.observed)
         covariates = {*self.known_when_fitting(), *(s.name for s in self.block("observed"))}
         # A column `n` of counts is not meant for the size `N`, in whichever case it is written.
@@ -138,18 +190,24 @@ class Namespace:
         if observed.rows is not None and ROWS not in columns and ROWS not in self.statements:
             columns[ROWS] = Statement(observed.place, ROWS, Number(observed.place, observed.rows))
         for name, column in columns.items():
-            if name in self._outcomes:
-                continue
-            if (other := self.statements.get(name)) and name not in self.supply.gives:
+            is_outcome = name in self._outcomes
+            other = (self.observations if is_outcome else self.statements).get(name)
+            if other and name not in self.supply.gives:
                 raise other.place.error(f"`{name}` is a column of `observed` too. Rename one.")
-            self.model[name] = self.statements[name] = column
+            if is_outcome:
+                self.observations[name] = column
+            else:
+                self.model[name] = self.statements[name] = column
 
     def _uses(self, definition: Definition) -> list[Name]:
-        statements = [*self.statements.values()]
+        statements = [*self.statements.values(), *self.observations.values()]
+        statements += parse_statements(definition.holdout.set, "holdout.set", self._grid_names)
         statements += [s for grid in self.grids.values() for s in grid.statements]
         expressions = [statement.expression for statement in statements]
         texts = {f"quantities.{name}": name for name in self.quantities}
-        texts |= {f: text for f in ("log_lik", "discard_if") if (text := getattr(definition, f))}
+        texts |= {f"plausible.{name}": name for name in definition.plausible}
+        for field in ("log_lik", "discard_if", "folds_by", "holdout.by"):
+            texts |= {field: text} if (text := attrgetter(field)(definition)) else {}
         expressions += [self.parse(text, field) for field, text in texts.items()]
         return [use for expression in expressions for use in names_in(expression)]
 

@@ -29,7 +29,7 @@ from qoicheck_core.language.labels import labelled, labels_of
 from qoicheck_core.language.streams import stream
 from qoicheck_core.language.syntax import Expression, Name
 
-_NUMBERS_AT_ONCE = 2**19
+NUMBERS_AT_ONCE = 2**19
 
 # Values that no replicate changes, with the data's shapes that a grid's were made for.
 Constants = dict[Node, tuple[FittedShapes | None, Array]]
@@ -74,21 +74,29 @@ class Side:
             return _whole(node, [_Batch(self, 0, 1).value(node)])
         return self.simulated([node], times=1)[node][0]
 
-    def simulated(self, roots: Iterable[Node], times: int) -> dict[Node, list[Array]]:
+    def jointly(self, roots: Iterable[Node], within: range) -> dict[Node, Array]:
+        """From one simulation of those draws, however large."""
+        batch = _Batch(self, within.start, len(within))
+        return {root: _whole(root, [batch.each_draw(root)]) for root in roots}
+
+    def simulated(
+        self, roots: Iterable[Node], times: int, within: range | None = None
+    ) -> dict[Node, list[Array]]:
         """Each value, and for one that a grid simulates, as many as `times` at the same draws.
 
         How many draws a root takes at once depends on it alone, and so do its random numbers.
         """
         found: dict[Node, list[Array]] = {}
-        pending = {self.draws: list(dict.fromkeys(roots))}
+        within = within or range(self.draws)
+        pending = {len(within): list(dict.fromkeys(roots))}
         while pending:
             size = max(pending)
             parts: _Parts = {
                 root: [[] for _ in range(times if root.varies == Varies.BY_SIMULATION else 1)]
                 for root in pending.pop(size)
             }
-            for start in range(0, self.draws, size):
-                batch = _Batch(self, start, min(size, self.draws - start))
+            for start in within[::size]:
+                batch = _Batch(self, start, min(size, within.stop - start))
                 for root, fewer in self._add(batch, parts, size).items():
                     pending.setdefault(fewer, []).append(root)
             found |= {root: [_whole(root, run) for run in runs] for root, runs in parts.items()}
@@ -101,11 +109,11 @@ class Side:
             batch.simulate_again(time)
             for root, runs in list(parts.items()):
                 try:
-                    with budget(_NUMBERS_AT_ONCE if size > 1 else math.inf):
+                    with budget(NUMBERS_AT_ONCE if size > 1 else math.inf):
                         if time < len(runs):
                             runs[time].append(batch.each_draw(root))
                 except OverBudget as over:
-                    fitting = max(1, size * _NUMBERS_AT_ONCE // over.needed)
+                    fitting = max(1, size * NUMBERS_AT_ONCE // over.needed)
                     smaller[root] = 2 ** (fitting.bit_length() - 1)
                     del parts[root]
         return smaller

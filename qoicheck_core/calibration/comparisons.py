@@ -6,9 +6,10 @@ from typing import get_args
 import numpy as np
 
 from qoicheck_core.calibration.gaps import Gap
-from qoicheck_core.calibration.records import Comparison, Family, Verdict
+from qoicheck_core.calibration.records import Comparison, Verdict
 from qoicheck_core.calibration.series import Series
 from qoicheck_core.calibration.summaries import summarise
+from qoicheck_core.records import Family
 from qoicheck_core.statistics.multiplicity import holm
 from qoicheck_core.statistics.uniformity import detectable_gap, p_value
 

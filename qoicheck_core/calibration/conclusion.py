@@ -10,9 +10,6 @@ from qoicheck_core.calibration.records import (
     PILOTS,
     CheckVerdict,
     Comparison,
-    Fits,
-    Outline,
-    Replicate,
     Result,
 )
 from qoicheck_core.calibration.series import Series
@@ -21,12 +18,13 @@ from qoicheck_core.errors import Problem
 from qoicheck_core.fitting.recipes import choose
 from qoicheck_core.fitting.records import RHAT_LIMIT, Tuning
 from qoicheck_core.fitting.rules import Rules
+from qoicheck_core.records import Fits, Outline, Replicate
 from qoicheck_core.statistics.uniformity import detectable_gap
+from qoicheck_core.tables import listed
 
 MOST_UNRANKED = 0.05
 MANY_FITS = 0.1
 MANY_RETRIES = 0.25
-_NAMED = 3
 
 
 def conclude(
@@ -35,12 +33,11 @@ def conclude(
     replicates: Sequence[Replicate],
     series: Sequence[Series],
 ) -> Result:
-    fits = _summarise(replicates)
+    fits = Fits.of(replicates)
     suspect = "many fits diverged, so the sampler may be the cause" * (
         _many_diverged(fits) or _many_retried(fits)
     )
-    is_nuts = (method := definition.sampler.method) == "nuts" and outline.engine
-    if outline.engine and not is_nuts:
+    if outline.engine and (method := definition.sampler.method) != "nuts":
         suspect = f"if `method: nuts` passes, the cause is the approximation by {method}"
     comparisons = compare(series, outline.max_rank, outline.alpha, suspect)
     verdict, reason = _verdict(replicates, comparisons, fits)
@@ -68,7 +65,7 @@ def conclude(
         engine=outline.engine,
         engine_version=", ".join(sorted(versions)) or None,
         sampler=definition.sampler if outline.engine else None,
-        tuning=tuning_after(definition, replicates) if is_nuts else None,
+        tuning=tuning_after(outline, replicates) if outline.has_pilots else None,
         seed=definition.seed,
         alpha=definition.alpha,
         max_rank=outline.max_rank,
@@ -76,10 +73,10 @@ def conclude(
     )
 
 
-def tuning_after(definition: Definition, replicates: Sequence[Replicate]) -> Tuning:
+def tuning_after(outline: Outline, replicates: Sequence[Replicate]) -> Tuning:
     """What the pilots among them choose for the rest."""
     pilots = [r.trials for r in replicates[:PILOTS] if r.diagnostics]
-    return choose(Rules(definition.sampler, definition.max_rank), pilots)
+    return choose(Rules(outline.sampler, outline.max_rank), pilots)
 
 
 def stopped_early(first: Sequence[Replicate]) -> Problem:
@@ -113,10 +110,14 @@ def _verdict(
         return "undetermined", "No pilot fit finished, so a second mode cannot be ruled out."
     claims = sorted((c for c in comparisons if c.claim and c.verdict != "constant"), key=severity)
     if failed := [c for c in claims if c.verdict == "fail"]:
-        return "fail", f"{len(failed)} of {len(claims)} claims failed: {_listed(failed)}."
+        return (
+            "fail",
+            f"{len(failed)} of {len(claims)} claims failed: {listed([c.label for c in failed])}.",
+        )
     if unknown := [c for c in claims if c.verdict in ("undetermined", "noisy")]:
         return "undetermined", (
-            f"{len(unknown)} of {len(claims)} claims are undecided: {_listed(unknown)}. "
+            f"{len(unknown)} of {len(claims)} claims are undecided: "
+            f"{listed([c.label for c in unknown])}. "
             + f"Take {unknown[0].label}. " * (len(unknown) > 1)
             + unknown[0].summary
         )
@@ -125,8 +126,8 @@ def _verdict(
     reason = f"No claim failed, of {len(claims)} tested on {fits.ranked} replicates."
     if suspect := [c for c in claims if c.verdict == "suspect"]:
         reason += (
-            f" {len(suspect)} left the band, as chance allows among this many: {_listed(suspect)}."
-            " More replicates will tell."
+            f" {len(suspect)} left the band, as chance allows among this many: "
+            f"{listed([c.label for c in suspect])}. More replicates will tell."
         )
     return "pass", reason
 
@@ -185,27 +186,4 @@ def _blame_prior(replicates: Sequence[Replicate]) -> str:
     return (
         f"In {len(extreme)} of them the prior gave extreme values (in replicate "
         f"{extreme[0].replicate}, {extreme[0].extreme}). Narrow the prior, in the model too."
-    )
-
-
-def _listed(comparisons: Sequence[Comparison]) -> str:
-    more = f" and {len(comparisons) - _NAMED} more" if len(comparisons) > _NAMED else ""
-    return ", ".join(c.label for c in comparisons[:_NAMED]) + more
-
-
-def _summarise(replicates: Sequence[Replicate]) -> Fits:
-    statuses = Counter(r.status for r in replicates)
-    ranked = [r.diagnostics for r in replicates if r.status == "ranked" and r.diagnostics]
-    return Fits(
-        ranked=statuses["ranked"],
-        unconverged=statuses["unconverged"],
-        timed_out=statuses["timed_out"],
-        failed=statuses["failed"],
-        discarded=sum(r.discarded for r in replicates),
-        with_divergences=sum(d.divergences > 0 for d in ranked),
-        retried_for_divergences=sum(d.diverged_before for d in ranked),
-        with_treedepth_hits=sum(d.treedepth_hits > 0 for d in ranked),
-        rhat=max((d.rhat for d in ranked if d.rhat), default=None),
-        ess_bulk=min((d.ess_bulk for d in ranked), default=None),
-        ess_tail=min((d.ess_tail for d in ranked), default=None),
     )

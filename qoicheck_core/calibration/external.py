@@ -6,13 +6,14 @@ import numpy as np
 
 from qoicheck_core import limits
 from qoicheck_core.calibration.pairing import listed_pairs
-from qoicheck_core.calibration.payloads import COLUMNS, Block, Outcome, Scores
-from qoicheck_core.calibration.records import Family, Outline, Pair, Replicate
+from qoicheck_core.calibration.scores import COLUMNS, Block, Scores
 from qoicheck_core.calibration.scoring import check_comparisons, rank_pair
 from qoicheck_core.definition import Definition
 from qoicheck_core.errors import Place, suggestion
 from qoicheck_core.inputs.values import FIELD, Element, read_values
 from qoicheck_core.language.arrays import Array
+from qoicheck_core.payloads import Outcome
+from qoicheck_core.records import Family, Outline, Pair, Replicate
 from qoicheck_core.statistics.ranks import thin
 
 # Between successive ranked draws, on average. Independent draws give about 0.
@@ -33,11 +34,11 @@ class External:
         check_comparisons(sizes, self._count)
 
     def outline(self) -> Outline:
-        return Outline(
+        return Outline.of(
+            self._definition,
             engine=None,
             replicates=self._count,
             max_rank=self._max_rank,
-            alpha=self._definition.alpha,
             pairs=tuple(self._pairs),
             quantities=tuple(self._quantities),
             unchecked=(),

@@ -3,17 +3,25 @@
 See Modrák et al. (2023).
 """
 
-from qoicheck_core.calibration.records import LOG_LIKELIHOOD, Unchecked
+from qoicheck_core.calibration.records import LOG_LIKELIHOOD
+from qoicheck_core.definition import Definition
 from qoicheck_core.errors import Place
-from qoicheck_core.language.signatures import has_density
-from qoicheck_core.language.syntax import Call, Expression, Name, Operation, Statement
+from qoicheck_core.language.distributions import DISTRIBUTIONS
+from qoicheck_core.language.signatures import log_density
+from qoicheck_core.language.syntax import Call, Operation, Statement
 from qoicheck_core.namespace import Namespace
+from qoicheck_core.records import Unchecked
 
 
-def add_log_likelihood(names: Namespace, log_lik: str | None) -> list[Unchecked]:
+def add_log_likelihood(names: Namespace, definition: Definition) -> list[Unchecked]:
     """Adds it to the namespace, or says why it cannot be had."""
-    if log_lik is not None:
-        terms = [names.parse(log_lik, "log_lik")]
+    if not definition.is_fitted_by_stan and not all(
+        _is_whole(names.model[n]) for n in names.outcomes
+    ):
+        reason = "Rejection sees the outcomes only after rounding."
+        return [Unchecked(name=LOG_LIKELIHOOD, reason=reason)]
+    if definition.log_lik is not None:
+        terms = [names.parse(definition.log_lik, "log_lik")]
     elif LOG_LIKELIHOOD in names.statements:
         return []
     else:
@@ -23,7 +31,7 @@ def add_log_likelihood(names: Namespace, log_lik: str | None) -> list[Unchecked]
             if output and output.block == "generated quantities":
                 reason = f"`{statement.name}` is a latent draw. Give `log_lik` to check it."
                 return [Unchecked(name=LOG_LIKELIHOOD, reason=reason)]
-        densities = [_density(statement) for statement in draws]
+        densities = [log_density(statement) for statement in draws]
         terms = [density for density in densities if density]
         if not terms or len(terms) < len(draws):
             reason = "`response` does not give the outcome a density. Give `log_lik` to check it."
@@ -36,8 +44,8 @@ def add_log_likelihood(names: Namespace, log_lik: str | None) -> list[Unchecked]
     return []
 
 
-def _density(statement: Statement) -> Expression | None:
-    distribution = statement.expression
-    if not isinstance(distribution, Call) or not has_density(distribution.name):
-        return None
-    return Call(statement.place, "logpdf", (Name(statement.place, statement.name), distribution))
+def _is_whole(statement: Statement) -> bool:
+    """Whether it draws whole numbers."""
+    name = getattr(statement.expression, "name", "") * statement.drawn
+    law = getattr(DISTRIBUTIONS.get(name), "law", None)
+    return hasattr(law, "pmf") or name.startswith(("categorical", "ordered", "multinomial"))

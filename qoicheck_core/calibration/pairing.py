@@ -5,9 +5,9 @@ from itertools import product
 from typing import TypeVar
 
 from qoicheck_core import limits
-from qoicheck_core.calibration.records import Family
 from qoicheck_core.definition import Definition
 from qoicheck_core.errors import Place
+from qoicheck_core.records import Family
 
 T = TypeVar("T")
 

@@ -7,10 +7,11 @@ from qoicheck_core import limits
 from qoicheck_core.binding import Binder
 from qoicheck_core.calibration.likelihood import add_log_likelihood
 from qoicheck_core.calibration.pairing import listed_pairs
-from qoicheck_core.calibration.records import LOG_LIKELIHOOD, Family, Pair, Unchecked
+from qoicheck_core.calibration.records import LOG_LIKELIHOOD
 from qoicheck_core.calibration.sources import Simulator, Uploads
 from qoicheck_core.definition import Definition
 from qoicheck_core.errors import Place
+from qoicheck_core.fitting.inferences import program_of
 from qoicheck_core.graph import Given, Missing, Node, first_missing, reachable
 from qoicheck_core.grid_checks import check_grids
 from qoicheck_core.label_checks import check_labels
@@ -18,8 +19,8 @@ from qoicheck_core.language.signatures import check_statement
 from qoicheck_core.language.syntax import Name, Statement, names_in
 from qoicheck_core.name_checks import check_names, check_stan_data, check_use
 from qoicheck_core.namespace import Namespace, Supply
+from qoicheck_core.records import Family, Pair, Unchecked
 from qoicheck_core.sides import Constants
-from qoicheck_core.stan.program import Program
 
 
 @dataclass(frozen=True)
@@ -35,9 +36,7 @@ class Plan:
 
     def __init__(self, definition: Definition) -> None:
         self.definition = definition
-        self.program = Program(definition.model, "model", definition.includes)
-        if not self.program.parameters:
-            raise Place("model").error("The program has no parameters, so there is nothing to fit.")
+        self.program = program_of(definition)
         self.source: Simulator | Uploads | None = None
         if definition.simulator:
             self.source = Simulator(definition)
@@ -52,7 +51,7 @@ class Plan:
         )
         if isinstance(self.source, Simulator):
             check_stan_data(self.names, self.source.program)
-        self.unchecked = add_log_likelihood(self.names, definition.log_lik)
+        self.unchecked = add_log_likelihood(self.names, definition)
         check_names(self.names)
         check_labels(self.names)
         self._prior = Binder(self.names, "prior")

@@ -1,25 +1,21 @@
 """Validation: a dry run of a replicate, so that a mistake shows at submission."""
 
-from contextlib import suppress
-
 import numpy as np
 
 from qoicheck_core.calibration.comparisons import NAN_CAUSES
 from qoicheck_core.calibration.discarding import Simulations
 from qoicheck_core.calibration.plan import Plan
-from qoicheck_core.calibration.records import FIRST_FITS, Outline
+from qoicheck_core.calibration.records import FIRST_FITS
 from qoicheck_core.calibration.scoring import score
 from qoicheck_core.calibration.simulation import Simulation
 from qoicheck_core.calibration.sources import Simulator
 from qoicheck_core.definition import Definition, EngineName
 from qoicheck_core.errors import DefinitionError
+from qoicheck_core.fitting.inferences import ROUGH_DRAWS, asked_engine, dry_run
 from qoicheck_core.language.arrays import Array, is_text, shape_of
 from qoicheck_core.language.labels import labels_of
-from qoicheck_core.stan.data import DataRejected, to_json
-from qoicheck_core.stan.engine import Nuts
-from qoicheck_core.stan.stanli_engine import StanliEngine, Unsupported
-
-_DRAWS = 2
+from qoicheck_core.records import Outline
+from qoicheck_core.stan.stanli_engine import Unsupported
 
 
 def preflight(definition: Definition) -> Outline:
@@ -35,11 +31,10 @@ def preflight(definition: Definition) -> Outline:
         except DefinitionError as error:
             errors.append(error)
             continue
-        return Outline(
+        return Outline.of(
+            definition,
             engine=engine,
             replicates=replicates,
-            max_rank=definition.max_rank,
-            alpha=definition.alpha,
             pairs=tuple(bound.pair for bound in plan.pairs),
             quantities=tuple(definition.quantities),
             unchecked=tuple(plan.unchecked),
@@ -50,34 +45,14 @@ def preflight(definition: Definition) -> Outline:
 
 
 def _engine(plan: Plan, simulations: Simulations, number: int) -> tuple[EngineName, list[str]]:
-    sampler = plan.definition.sampler
-    asked = sampler.engine if sampler.method == "nuts" else "cmdstan"
     try:
         simulation = simulations.of(number)
     except Unsupported:  # Without a data set, stanli cannot be tried on the model either.
-        return "stanli" if asked == "stanli" else "cmdstan", []
-    return _dry_run(simulation, asked), _undefined(simulation)
-
-
-def _dry_run(simulation: Simulation, asked: str) -> EngineName:
-    """Returns the engine that will fit. It uses stanli for either, since compiling is slow."""
-    plan = simulation.plan
-    data = to_json(simulation.stan_data)
-    with simulation.placing_rejections():
-        try:
-            posterior = StanliEngine(plan.program).given(data, seed=1)
-        except DefinitionError as error:
-            if asked == "cmdstan" or (asked == "auto" and isinstance(error, Unsupported)):
-                return "cmdstan"
-            raise
-    engine: EngineName = "cmdstan" if asked == "cmdstan" else "stanli"
-    sample = None
-    with suppress(DefinitionError, DataRejected):  # Whether it can be sampled is for the fits.
-        sample = posterior.sample(Nuts(1, chains=1, warmup=0, draws=_DRAWS, max_treedepth=1))
-    draws = _plausible(simulation, simulation.draws(sample, _DRAWS)) if sample else None
-    if draws is not None:
-        score(simulation, simulation.posterior_side(draws, _DRAWS), times=1)
-    return engine
+        return "stanli" if asked_engine(plan.definition.sampler) == "stanli" else "cmdstan", []
+    engine, rough = dry_run(plan.definition, plan.names, simulation.stan_data)
+    if rough is not None and (draws := _plausible(simulation, dict(rough))) is not None:
+        score(simulation, simulation.posterior_side(draws, ROUGH_DRAWS), times=1)
+    return engine, _undefined(simulation)
 
 
 def _undefined(simulation: Simulation) -> list[str]:

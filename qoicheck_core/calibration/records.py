@@ -5,8 +5,9 @@ from typing import Literal
 from pydantic import Field
 
 from qoicheck_core.definition import EngineName, Sampler
-from qoicheck_core.errors import Finite, Frozen, Problem
-from qoicheck_core.fitting.records import Diagnostics, Trial, Tuning
+from qoicheck_core.errors import Finite, Frozen
+from qoicheck_core.fitting.records import Tuning
+from qoicheck_core.records import Family, Fits, Unchecked
 
 # One chain cannot see a second mode, so the first replicates run several from dispersed starts.
 PILOTS = 4
@@ -15,65 +16,9 @@ FIRST_FITS = 10
 
 LOG_LIKELIHOOD = "log_likelihood"
 
-Family = Literal["compare", "automatic", "explore"]
 Verdict = Literal["fail", "undetermined", "noisy", "suspect", "pass", "constant"]  # Worst first.
 Diagnosis = Literal["shifted", "too_narrow", "too_wide", "shape"]
 CheckVerdict = Literal["pass", "fail", "undetermined"]
-
-
-class Pair(Frozen):
-    prior: str
-    posterior: str
-    family: Family
-
-
-class Unchecked(Frozen):
-    name: str
-    reason: str
-
-
-class Outline(Frozen):
-    """What a valid definition will compare, and on which engine."""
-
-    valid: Literal[True] = True
-    engine: EngineName | None = Field(description="Null for an external check")
-    replicates: int
-    max_rank: int
-    alpha: float
-    pairs: tuple[Pair, ...]
-    quantities: tuple[str, ...] = ()
-    unchecked: tuple[Unchecked, ...]
-    from_stan: tuple[str, ...] = Field(
-        default=(),
-        description="Names whose statements Stan's output replaces on the posterior side",
-    )
-    warnings: tuple[str, ...] = ()
-
-
-class Replicate(Frozen):
-    """How one replicate ended. Only a `ranked` one counts toward the comparisons."""
-
-    replicate: int
-    status: Literal["ranked", "unconverged", "timed_out", "failed"]
-    error: Problem | None = None
-    engine_version: str | None = None
-    diagnostics: Diagnostics | None = None
-    trials: tuple[Trial, ...] = Field(default=(), description="The recipes that a pilot tried")
-    reused: bool = Field(default=False, description="Whether its fit came from the store")
-    dataset: int | None = Field(default=None, description="Its position among the `datasets`")
-    discarded: int = Field(default=0, description="Data sets that `discard_if` refused before it")
-    pilot: bool = Field(
-        default=False,
-        description="One of the first four, or a later fit whose extra chains disagreed",
-    )
-    out_of_bounds: str | None = Field(
-        default=None, description="A true value that the program's declaration rules out"
-    )
-    extreme: str | None = Field(default=None, description="A simulated value of extreme magnitude")
-
-
-class Replicates(Frozen):
-    replicates: list[Replicate]
 
 
 class NoiseShare(Frozen):
@@ -113,23 +58,9 @@ class Comparison(Frozen):
         return self.prior + index if same else f"{self.prior}{index} vs {self.posterior}{index}"
 
 
-class Fits(Frozen):
-    """The replicates' fits, in sum. R-hat and ESS are the worst among the ranked."""
-
-    ranked: int
-    unconverged: int
-    timed_out: int
-    failed: int
-    discarded: int
-    with_divergences: int
-    retried_for_divergences: int
-    with_treedepth_hits: int
-    rhat: Finite
-    ess_bulk: Finite
-    ess_tail: Finite
-
-
 class Result(Frozen):
+    """Of a calibration check, or an external one."""
+
     verdict: CheckVerdict
     reason: str
     warnings: tuple[str, ...]

@@ -6,14 +6,14 @@ from functools import partial
 import numpy as np
 
 from qoicheck_core import limits
-from qoicheck_core.calibration.payloads import Block, Scores
 from qoicheck_core.calibration.plan import BoundPair
-from qoicheck_core.calibration.records import Pair
+from qoicheck_core.calibration.scores import Block, Scores
 from qoicheck_core.calibration.simulation import Simulation
 from qoicheck_core.errors import Place
 from qoicheck_core.language.arrays import Array, BadValue, describe, real, shape_of, size_of
 from qoicheck_core.language.labels import Labels, common_labels
 from qoicheck_core.language.streams import stream
+from qoicheck_core.records import Pair
 from qoicheck_core.sides import Side
 from qoicheck_core.statistics.ranks import rank, ties
 

@@ -9,9 +9,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from qoicheck_core.calibration.payloads import COLUMNS, stacked
-from qoicheck_core.calibration.records import Pair
+from qoicheck_core.calibration.scores import COLUMNS, stacked
 from qoicheck_core.language.arrays import Array
+from qoicheck_core.language.labels import element_names
+from qoicheck_core.records import Pair
 
 RANK_COLUMNS = (
     *("replicate", "prior", "posterior", "element"),
@@ -55,7 +56,7 @@ def collect(pairs: Sequence[Pair], stored: Iterable[tuple[int, bytes]]) -> list[
     pieces: list[dict[str, list[tuple[Array, Array]]]] = [{} for _ in pairs]
     for numbers, blocks in stacked(stored):
         for by_element, block in zip(pieces, blocks, strict=True):
-            for i, element in enumerate(block.elements):
+            for i, element in enumerate(element_names(block.shape, block.labels)):
                 by_element.setdefault(element, []).append((numbers, block.columns[:, i]))
     series = []
     for pair, by_element in zip(pairs, pieces, strict=True):

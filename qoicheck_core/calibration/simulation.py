@@ -1,22 +1,20 @@
 """One draw from the prior and its data set, and the two sides that are built from it."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Mapping
+from contextlib import AbstractContextManager, suppress
 from functools import cached_property
 
 import numpy as np
 
-from qoicheck_core.calibration.payloads import Values
 from qoicheck_core.calibration.plan import Plan
 from qoicheck_core.calibration.sources import Simulator, Uploads
 from qoicheck_core.errors import DefinitionError, Place
 from qoicheck_core.graph import Node
 from qoicheck_core.grid_shapes import FittedShapes
 from qoicheck_core.language.arrays import Array, describe, is_text, real, shape_of
+from qoicheck_core.payloads import Values
 from qoicheck_core.sides import Side
-from qoicheck_core.stan.data import DataRejected, broken_bound, stan_data
-from qoicheck_core.stan.engine import Sample
-from qoicheck_core.statistics.ranks import thin
+from qoicheck_core.stan.data import broken_bound
 
 _EXTREME = 1e9
 
@@ -87,17 +85,10 @@ class Simulation:
     @cached_property
     def stan_data(self) -> dict[str, Array]:
         with self.placing_rejections():
-            return stan_data(self.plan.program, self._values)
+            return self.plan.names.fitted_data(self._values)
 
-    @contextmanager
-    def placing_rejections(self) -> Iterator[None]:
-        """Points a value that Stan rejects back to what made it."""
-        try:
-            yield
-        except DataRejected as error:
-            names = self.plan.names
-            place = names.supply.gives.get(error.name) or names.model[error.name].place
-            raise place.error(str(error)) from None
+    def placing_rejections(self) -> AbstractContextManager[None]:
+        return self.plan.names.placing_rejections()
 
     def extreme(self) -> str | None:
         """The first simulated value whose magnitude suggests that the prior is too wide."""
@@ -110,18 +101,6 @@ class Simulation:
     def out_of_bounds(self) -> str | None:
         parameters = self.plan.program.parameters.values()
         return next(filter(None, (broken_bound(p, self._values) for p in parameters)), None)
-
-    def draws(self, sample: Sample, wanted: int) -> dict[str, Array]:
-        """Evenly spaced draws of each output."""
-        rows = sample.draws.reshape(-1, len(sample.columns))
-        rows = rows[thin(len(rows), wanted)]
-        draws = {}
-        for name, declared in self.plan.program.outputs.items():
-            if (positions := sample.positions(name)) is not None:
-                draws[name] = rows[:, positions]
-            else:  # Stan writes no columns for an empty variable, so its shape is lost.
-                draws[name] = np.empty((wanted, *[0] * len(declared.sizes)))
-        return draws
 
     def posterior_side(self, draws: Mapping[str, Array], count: int) -> Side:
         """It is handed the draws, the fitted data and shapes, and no true value."""

@@ -46,15 +46,9 @@ class Simulator:
             if not self.may_compile:
                 raise
             sample = self._cmdstan.given(data, seed).generate(seed)
-        row = sample.draws[0]
-        if np.isnan(row).all():  # Neither engine says more.
+        if np.isnan(sample.draws).all():  # Neither engine says more.
             raise Place("simulator").error("Its `generated quantities` raised an error.")
-        values = {}
-        for name, declared in self.program.outputs.items():
-            positions = sample.positions(name)
-            empty = np.empty((1, *[0] * len(declared.sizes)))
-            values[name] = empty if positions is None else row[:, positions]
-        return values
+        return sample.named(self.program, 1)
 
 
 class Uploads:

@@ -11,7 +11,7 @@ from qoicheck_core.fitting import metrics
 from qoicheck_core.fitting.recipes import ARRIVAL, OPTIMISER_COST, Recipe
 from qoicheck_core.fitting.rules import Rules
 from qoicheck_core.language.arrays import Array
-from qoicheck_core.stan.engine import Exploration, Mode, Nuts, NutsSample, Point, Posterior
+from qoicheck_core.stan.engine import Exploration, Mode, Nuts, NutsSample, Point, Posterior, joined
 
 _EXPLORING_DELTA = 0.6
 _FIRST_STEP = 0.5  # About right wherever the metric is.
@@ -77,8 +77,8 @@ class Chain:
         """Past `most` draws it keeps every other one, so memory does not grow."""
         more = self._posterior.sample(self._nuts(0, draws))
         self._go_on_from(more)
-        draws_so_far = np.concatenate([self.sample.draws, more.draws], axis=1)
-        statistics = np.concatenate([self.sample.statistics, more.statistics], axis=1)
+        whole = joined([self.sample, more], axis=1)
+        draws_so_far, statistics = whole.draws, whole.statistics
         if statistics.shape[1] > most:
             pairs = statistics.shape[1] // 2 * 2
             draws_so_far, self.thin = draws_so_far[:, 1::2], 2 * self.thin

@@ -35,6 +35,18 @@ class Fit:
 class Rules:
     sampler: Sampler
     max_rank: int
+    on_real_data: bool = False
+
+    @classmethod
+    def for_real_data(cls, sampler: Sampler) -> "Rules":
+        """Four chains of 1,000 draws with an ESS of 400, as Vehtari et al. (2021) advise."""
+        chains = max(sampler.chains, PILOT_CHAINS)
+        return cls(sampler.changed(chains=chains, draws=sampler.draws or 1000), 399, True)
+
+    @property
+    def kept(self) -> int:
+        """The draws that a fit is thinned to."""
+        return self.sampler.chains * self.fewest_draws if self.on_real_data else self.max_rank
 
     @property
     def ess(self) -> int:

@@ -16,7 +16,7 @@ from qoicheck_core.fitting.plain import plain_fit
 from qoicheck_core.fitting.recipes import RECIPES, Recipe, candidates, is_tuned
 from qoicheck_core.fitting.records import STAN, Diagnostics, Trial, Tuning
 from qoicheck_core.fitting.rules import CAUTIOUS_ADAPT_DELTA, Fit, Rules, parameters, settled_apart
-from qoicheck_core.stan.engine import Nuts, NutsSample, Posterior
+from qoicheck_core.stan.engine import Nuts, NutsSample, Posterior, joined
 from qoicheck_core.statistics.convergence import convergence
 
 _FAILURES = Unsuitable, DefinitionError, np.linalg.LinAlgError
@@ -163,12 +163,7 @@ class Fitter:
                 raise _Apart if found.chains_disagree else Unsuitable
 
     def _diagnosed(self, chains: list[Chain]) -> tuple[NutsSample, Diagnostics]:
-        first, samples = chains[0], [chain.sample for chain in chains]
-        sample = replace(
-            first.sample,
-            draws=np.concatenate([s.draws for s in samples]),
-            statistics=np.concatenate([s.statistics for s in samples]),
-        )
+        first, sample = chains[0], joined([chain.sample for chain in chains], axis=0)
         settings = first.recipe.name, first.thin, first.adapt_delta
         found = self.rules.diagnose(self.posterior.program, sample, *settings)
         return sample, found.changed(diverged_before=self.diverged)

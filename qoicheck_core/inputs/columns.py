@@ -1,11 +1,15 @@
 """An uploaded table's columns as statements, so that they are names like any other."""
 
 from collections.abc import Collection, Mapping
-from functools import partial
+from functools import cache, partial
+
+import numpy as np
 
 from qoicheck_core.errors import Place
 from qoicheck_core.inputs.stan_json import JsonTable, is_json
 from qoicheck_core.inputs.table import Table
+from qoicheck_core.language.arrays import Array, is_text
+from qoicheck_core.language.labels import why_text
 from qoicheck_core.language.syntax import Column, Statement
 from qoicheck_core.stan.program import Declaration
 
@@ -31,6 +35,7 @@ class Columns:
             else Table(text, field, open_names)
         )
         self.rows = table.rows
+        self.own_rows = table.rows  # Before any that were appended.
         self.lengths = table.lengths() if isinstance(table, JsonTable) else ""
         self.names = [name for name in table.names if name]
         by_case = {name.lower(): name for name in sorted(open_names) if name not in self.names}
@@ -42,3 +47,34 @@ class Columns:
             if name:
                 column = Column(self.place, partial(table.read, header))
                 self.statements[name] = Statement(self.place, name, column)
+
+    def append(self, other: "Columns") -> None:
+        """The other table's rows follow this one's."""
+        if not (self.rows and other.rows):
+            raise (other if self.rows else self).place.error("Expected columns of one length.")
+        self.rows += other.rows
+        for name in self.statements:
+            read = cache(partial(self._joined, self.statements[name], other))
+            self.statements[name] = Statement(self.place, name, Column(self.place, read))
+
+    def _joined(self, statement: Statement, other: "Columns") -> Array:
+        first = column_of(statement)
+        if first.shape[:1] != (self.own_rows,):  # A constant in Stan's JSON.
+            return first
+        if (name := statement.name) not in other.statements:
+            raise other.place.error(f"It has no column `{name}`, which `observed` has.")
+        second = np.atleast_1d(column_of(other.statements[name]))
+        for table, own, theirs in ((self, first, second), (other, second, first)):
+            if is_text(own) and not is_text(theirs):
+                raise table.place.error(
+                    f"The column `{name}` holds text, such as {why_text(own[np.newaxis])}, but in "
+                    "the other table it holds numbers."
+                )
+        if first.shape[1:] != second.shape[1:] or len(second) != other.rows:
+            raise other.place.error(f"`{name}` has another shape than in `observed`.")
+        return np.concatenate([first, second])
+
+
+def column_of(statement: Statement) -> Array:
+    assert isinstance(statement.expression, Column)
+    return statement.expression.read()

@@ -23,6 +23,10 @@ class BadValue(Exception):
     """An operation cannot take these values. The evaluator adds the place."""
 
 
+class BadParameter(BadValue):
+    """It lies outside a distribution's domain."""
+
+
 class VariesByDraw(Exception):
     """The result's shape differs between draws, so they have to be taken one at a time."""
 

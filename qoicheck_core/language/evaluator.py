@@ -9,8 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
+from qoicheck_core.errors import DefinitionError, OutOfRange
 from qoicheck_core.language.arrays import (
     Array,
+    BadParameter,
     BadValue,
     Shape,
     budget,
@@ -199,6 +201,7 @@ def _placed(node: Expression) -> Iterator[None]:
         elif isinstance(node, Index) and isinstance(node.target, Name):
             subject = f"In `{node.target}[...]`: "
         message = str(error) if str(error).endswith((".", "?")) else f"{error}."
-        raise node.place.error(subject + message) from None
+        kind = OutOfRange if isinstance(error, BadParameter | ValueError) else DefinitionError
+        raise node.place.error(subject + message, kind) from None
     except MemoryError:
         raise node.place.error("This needs more memory than a fit may use.") from None

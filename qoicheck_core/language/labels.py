@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from qoicheck_core.errors import suggestion
-from qoicheck_core.language.arrays import Array, BadValue, is_text, real, show
+from qoicheck_core.language.arrays import Array, BadValue, Shape, is_text, real, show
 
 Labels = tuple[str, ...]
 
@@ -26,6 +26,11 @@ def labelled(value: Array, labels: Labels | None) -> Array:
 
 def labels_of(value: Array) -> Labels | None:
     return value.labels if isinstance(value, Labelled) else None
+
+
+def element_names(shape: Shape, labels: Labels | None) -> Sequence[str]:
+    """Last index fastest. A single number's is empty."""
+    return labels or [",".join(str(i + 1) for i in at) for at in np.ndindex(shape)]
 
 
 def common_labels(values: Iterable[Array]) -> Labels | None:

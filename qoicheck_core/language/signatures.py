@@ -8,7 +8,7 @@ from qoicheck_core.language.distributions import DISTRIBUTIONS
 from qoicheck_core.language.distributions.applied import DENSITIES
 from qoicheck_core.language.distributions.univariate import Univariate
 from qoicheck_core.language.functions import FUNCTIONS
-from qoicheck_core.language.syntax import Call, Expression, Operation, Statement, Text
+from qoicheck_core.language.syntax import Call, Expression, Name, Operation, Statement, Text
 
 RESAMPLE = "resample"
 _RANDOM = [*DISTRIBUTIONS, RESAMPLE]
@@ -29,6 +29,7 @@ _HABITS = {
     "rnorm": "`x ~ normal(mu, sigma, size=n)`",
     "runif": "`x ~ uniform(a, b, size=n)`",
     "dnorm": "`pdf(x, normal(mu, sigma))`",
+    "flat": "a proper prior, since an improper one cannot be drawn from",
     "sample": "`x ~ resample(values, size=n)` or `x ~ permutation(n)`",
 }
 
@@ -42,6 +43,14 @@ def check_statement(statement: Statement) -> None:
 
 def has_density(name: str) -> bool:
     return name in DISTRIBUTIONS and DISTRIBUTIONS[name].log_density is not None
+
+
+def log_density(statement: Statement) -> Expression | None:
+    """Of a drawn name's value, by element, if its distribution has one."""
+    distribution = statement.expression
+    if not isinstance(distribution, Call) or not has_density(distribution.name):
+        return None
+    return Call(statement.place, "logpdf", (Name(statement.place, statement.name), distribution))
 
 
 def usage(name: str) -> str:

@@ -1,7 +1,8 @@
 """The tree that a statement parses to. Nodes compare by identity: each is one place in a text."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
+from typing import Any
 
 from qoicheck_core.errors import Place
 from qoicheck_core.language.arrays import Array
@@ -115,3 +116,16 @@ def walk(expression: Expression) -> Iterator[Expression]:
 
 def names_in(expression: Expression) -> list[Name]:
     return [node for node in walk(expression) if isinstance(node, Name)]
+
+
+def rewritten(statement: Statement, change: Callable[[Expression], Expression]) -> Statement:
+    """A copy in which each node, from the leaves up, is what `change` makes of it."""
+
+    def copy(part: Any) -> Any:
+        if isinstance(part, tuple):
+            return tuple(map(copy, part))
+        if not isinstance(part, Expression):
+            return part
+        return change(replace(part, **{f.name: copy(getattr(part, f.name)) for f in fields(part)}))
+
+    return replace(statement, expression=copy(statement.expression))

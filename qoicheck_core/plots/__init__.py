@@ -1,21 +1,23 @@
-"""The plots of a calibration check. `PLOTS` is the one place where a plot is added."""
+"""The plots. `PLOTS` is the one place where a plot is added."""
 
 import io
 import threading
 import warnings
-from collections.abc import Callable
-from importlib import import_module
-from typing import TYPE_CHECKING
+from pkgutil import resolve_name
 
+from qoicheck_core.plots.observed.exhibit import Exhibit
 from qoicheck_core.plots.subject import Subject
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+__all__ = ["FORMATS", "PLOTS", "Exhibit", "Subject", "render"]
 
-__all__ = ["FORMATS", "PLOTS", "Subject", "render"]
-
-# Each names a module here with a function `draw`. They load late, since matplotlib is slow to.
-PLOTS = ("ecdf_diff", "ecdf", "histogram", "matrix", "coverage", "recovery")
+# The function that draws each. They load late, since matplotlib is slow to.
+PLOTS = {
+    **{name: f"{name}:draw" for name in Subject.plots},
+    **{n: f"observed.overlays:{n}" for n in ("density", "ecdf_overlay", "intervals", "rootogram")},
+    "statistics": "observed.statistics:statistics",
+    **{name: f"observed.calibration:{name}" for name in ("pit_ecdf", "p_values", "pareto_k")},
+    **{name: f"observed.sensitivity:{name}" for name in ("sensitivity", "alternatives")},
+}
 FORMATS = {"png": "image/png", "svg": "image/svg+xml", "pdf": "application/pdf"}
 
 _STYLE = {
@@ -29,16 +31,16 @@ _STYLE = {
 _one_at_a_time = threading.Lock()  # matplotlib's settings and font cache are global.
 
 
-def render(name: str, subject: Subject, format: str) -> bytes:
+def render(name: str, subject: Subject | Exhibit, format: str) -> bytes:
     from matplotlib import style
 
     from qoicheck_core.plots.sheet import message_figure
 
-    draw: Callable[[Subject], Figure] = import_module(f"{__name__}.{name}").draw
+    draw = resolve_name(f"{__name__}.{PLOTS[name]}")
     image = io.BytesIO()
     with _one_at_a_time, style.context(_STYLE, after_reset=True), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # The title shows a box for it.
-        if subject.curves:
+        if isinstance(subject, Exhibit) or subject.curves:
             figure = draw(subject)
         else:
             why = "No comparison has that name." if subject.series else "No replicate is ranked."

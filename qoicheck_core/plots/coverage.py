@@ -7,9 +7,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from qoicheck_core.calibration.gaps import coverage
-from qoicheck_core.calibration.records import Comparison, Outline
+from qoicheck_core.calibration.records import Comparison
 from qoicheck_core.plots.panels import BAND, Style, draw_lines, draw_panels, unit_ticks
 from qoicheck_core.plots.subject import Curve, Subject
+from qoicheck_core.records import Outline
 from qoicheck_core.statistics.uniformity import binomial_interval
 
 _LEGEND = (

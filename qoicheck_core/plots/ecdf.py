@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from qoicheck_core.calibration.records import Outline
 from qoicheck_core.plots.ecdf_diff import figures, paint_ecdf
 from qoicheck_core.plots.panels import Style, draw_panels
 from qoicheck_core.plots.subject import Curve, Subject
+from qoicheck_core.records import Outline
 
 _LEGEND = (
     "Rank ECDF, from {replicates}. Where the sides agree, the line stays in the grey {level} band "

@@ -7,26 +7,32 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from qoicheck_core.calibration.records import Comparison, Outline
+from qoicheck_core.calibration.records import Comparison
 from qoicheck_core.language.arrays import Array
 from qoicheck_core.plots.panels import BAND, Style, draw_lines, draw_panels, unit_ticks
 from qoicheck_core.plots.subject import Curve, Subject
+from qoicheck_core.records import Outline
 from qoicheck_core.statistics.uniformity import band, counts_below, ecdf_difference
 
 
-def paint_ecdf(axes: Axes, curves: Sequence[Curve], outline: Outline, slope: float) -> None:
+def ecdf_heights(counts: Array, total: int, slope: float) -> Array:
     """The difference from the uniform ECDF, plus a line of that slope."""
-    x = np.linspace(0, 1, outline.max_rank + 2)
+    return np.pad(ecdf_difference(counts, total), 1) + np.linspace(0, slope, len(counts) + 2)
 
-    def heights(counts: Array, total: int) -> Array:
-        return np.pad(ecdf_difference(counts, total), 1) + slope * x
 
-    total = curves[0][0].replicates
-    limits = band(total, outline.max_rank, outline.alpha)
-    low, high = heights(limits.lower, total), heights(limits.upper, total)
+def paint_band(axes: Axes, total: int, max_rank: int, alpha: float, slope: float) -> Array:
+    """Returns the fractional ranks that it is drawn at."""
+    x, limits = np.linspace(0, 1, max_rank + 2), band(total, max_rank, alpha)
+    low, high = (ecdf_heights(counts, total, slope) for counts in (limits.lower, limits.upper))
     axes.fill_between(x, low, high, color=BAND, linewidth=0)
-    draw_lines(axes, curves, x, lambda r: heights(counts_below(r, outline.max_rank), len(r)))
     unit_ticks(axes)
+    return x
+
+
+def paint_ecdf(axes: Axes, curves: Sequence[Curve], outline: Outline, slope: float) -> None:
+    most = outline.max_rank
+    x = paint_band(axes, curves[0][0].replicates, most, outline.alpha, slope)
+    draw_lines(axes, curves, x, lambda r: ecdf_heights(counts_below(r, most), len(r), slope))
 
 
 def _paint(axes: Axes, curves: Sequence[Curve], outline: Outline) -> None:

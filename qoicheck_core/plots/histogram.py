@@ -7,10 +7,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from qoicheck_core.calibration.records import Outline
 from qoicheck_core.plots.ecdf_diff import figures
 from qoicheck_core.plots.panels import BAND, Style, colour, draw_panels, unit_ticks
 from qoicheck_core.plots.subject import Curve, Subject
+from qoicheck_core.records import Outline
 from qoicheck_core.statistics.uniformity import binomial_interval
 
 _LEGEND = (

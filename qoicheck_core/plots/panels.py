@@ -9,10 +9,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from qoicheck_core.calibration.comparisons import severity
-from qoicheck_core.calibration.records import Comparison, Outline, Verdict
+from qoicheck_core.calibration.records import Comparison, Verdict
 from qoicheck_core.language.arrays import Array
 from qoicheck_core.plots.sheet import Sheet, Words, extra_inches, wrap
 from qoicheck_core.plots.subject import Curve, Subject
+from qoicheck_core.records import Outline
 
 MOST_PANELS = 36
 BAND = "#dcdcdc"

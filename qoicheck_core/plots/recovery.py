@@ -7,9 +7,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
-from qoicheck_core.calibration.records import Comparison, Outline
+from qoicheck_core.calibration.records import Comparison
 from qoicheck_core.plots.panels import Style, colour, draw_panels
 from qoicheck_core.plots.subject import Curve, Subject
+from qoicheck_core.records import Outline
 from qoicheck_core.statistics.ranks import thin
 
 _MOST_POINTS = 300

@@ -2,23 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
 from functools import cached_property
 
 from qoicheck_core.calibration.comparisons import compare
-from qoicheck_core.calibration.records import Comparison, Outline, Result
+from qoicheck_core.calibration.records import Comparison, Result
 from qoicheck_core.calibration.series import Series
+from qoicheck_core.records import Outline
+from qoicheck_core.tables import is_named
 
 Curve = tuple[Comparison, Series]
-
-
-def is_named(comparison: Comparison, names: str) -> bool:
-    """Whether either side is among the names, as `gamma`, `gamma[3]` or `grid_*`."""
-    element = f"[{comparison.element}]" if comparison.element else ""
-    sides = comparison.prior, comparison.posterior
-    own = [name.lower() for side in sides for name in (side, side + element)]
-    patterns = [names, *names.split()]
-    return any(fnmatchcase(name, p.lower().replace("[", "[[]")) for p in patterns for name in own)
 
 
 @dataclass(frozen=True)
@@ -30,6 +22,7 @@ class Subject:
     series: Sequence[Series]
     result: Result | None = None
     names: str = ""
+    plots = ("ecdf_diff", "ecdf", "histogram", "matrix", "coverage", "recovery")
 
     @cached_property
     def curves(self) -> list[Curve]:
@@ -38,4 +31,6 @@ class Subject:
         else:
             comparisons = compare(self.series, self.outline.max_rank, self.outline.alpha)
         curves = zip(comparisons, self.series, strict=True)
-        return [curve for curve in curves if not self.names or is_named(curve[0], self.names)]
+        return [
+            (c, s) for c, s in curves if is_named([c.prior, c.posterior], c.element, self.names)
+        ]

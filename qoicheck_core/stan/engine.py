@@ -1,8 +1,8 @@
 """The interface of an engine: Stan's algorithms on one program."""
 
 import re
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Protocol
 
@@ -13,6 +13,7 @@ from qoicheck_core.errors import Place
 from qoicheck_core.language.arrays import Array
 from qoicheck_core.stan.data import DataRejected
 from qoicheck_core.stan.program import Program
+from qoicheck_core.statistics.ranks import thin
 
 Point = Mapping[str, Array]  # Each parameter's value, as the program declares it.
 
@@ -47,6 +48,18 @@ class Sample:
         """The column of each element of a variable, in its shape. An empty one has no columns."""
         return _positions(self.columns).get(name)
 
+    def named(self, program: Program, wanted: int) -> dict[str, Array]:
+        """Evenly spaced draws of each output."""
+        rows = self.draws.reshape(-1, len(self.columns))
+        rows = rows[thin(len(rows), wanted)]
+        draws = {}
+        for name, declared in program.outputs.items():
+            if (positions := self.positions(name)) is not None:
+                draws[name] = rows[:, positions]
+            else:  # Stan writes no columns for an empty variable, so its shape is lost.
+                draws[name] = np.empty((wanted, *[0] * len(declared.sizes)))
+        return draws
+
     def point(self, program: Program, draw: int = -1) -> Point:
         """Of the first chain."""
         found = {name: self.positions(name) for name in program.parameters}
@@ -78,6 +91,13 @@ class NutsSample(Sample):
     @property
     def log_density(self) -> Array:
         return self.statistics[..., STATISTICS.index("lp__")]
+
+
+def joined(samples: Sequence[NutsSample], axis: int) -> NutsSample:
+    """As more chains (axis 0) or more draws (axis 1), with the settings of the first."""
+    draws = np.concatenate([sample.draws for sample in samples], axis)
+    statistics = np.concatenate([sample.statistics for sample in samples], axis)
+    return replace(samples[0], draws=draws, statistics=statistics)
 
 
 @dataclass(frozen=True)

@@ -130,7 +130,7 @@ class StanliPosterior:
             raise refusal(self.program, text, before_sampling=False) from None
 
 
-def _unsupported(reason: str) -> Unsupported:
+def _unsupported(reason: str) -> DefinitionError:
     reason = _PREAMBLE.sub("", reason).split(" | ")[0][:200]
     message = f"stanli cannot run this program ({reason}). Use `engine: cmdstan`."
-    return Unsupported(*Place("sampler.engine").error(message).problems)
+    return Place("sampler.engine").error(message, Unsupported)

@@ -6,9 +6,9 @@ import io
 import numpy as np
 import pytest
 
-from qoicheck_core.calibration.runners import validate
 from qoicheck_core.calibration.series import ranks_csv
 from qoicheck_core.errors import DefinitionError
+from qoicheck_core.kinds import validate
 from support.checks import Run, define
 
 RNG = np.random.default_rng(1)

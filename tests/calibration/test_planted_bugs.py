@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from qoicheck_core.calibration.payloads import Values
+from qoicheck_core.payloads import Values
 from support.bugs import BUGS, GROUPS
 from support.checks import NORMAL_MEAN, Run, define
 

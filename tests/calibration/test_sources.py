@@ -5,10 +5,10 @@ import json
 import numpy as np
 import pytest
 
-from qoicheck_core.calibration.downloads import ReplicateDetail
-from qoicheck_core.calibration.payloads import Values
-from qoicheck_core.calibration.runners import validate
+from qoicheck_core.downloads import ReplicateDetail
 from qoicheck_core.errors import DefinitionError
+from qoicheck_core.kinds import validate
+from qoicheck_core.payloads import Values
 from support.checks import NORMAL_MEAN, Run, define
 
 SIMULATOR = """data { int N; }

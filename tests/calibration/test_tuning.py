@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 import stanli
 
-from qoicheck_core.calibration.payloads import Values
 from qoicheck_core.calibration.plan import Plan
 from qoicheck_core.calibration.simulation import Simulation
 from qoicheck_core.fitting import metrics
@@ -12,6 +11,7 @@ from qoicheck_core.fitting.recipes import RECIPES, choose
 from qoicheck_core.fitting.records import Trial, Tuning
 from qoicheck_core.fitting.rules import Rules
 from qoicheck_core.fitting.tuned import Fitter
+from qoicheck_core.payloads import Values
 from qoicheck_core.stan.data import to_json
 from qoicheck_core.stan.engine import Nuts
 from qoicheck_core.stan.engines import open_engine

@@ -8,11 +8,11 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import func, select, text, update
 
-from qoicheck_core.calibration.payloads import Outcome
-from qoicheck_core.calibration.records import Replicate
 from qoicheck_core.errors import Problem
 from qoicheck_core.fitting.plain import plain_tuning
 from qoicheck_core.fitting.rules import Rules
+from qoicheck_core.payloads import Outcome
+from qoicheck_core.records import Replicate
 from qoicheck_store import leases, lifecycle, queries, tables
 from qoicheck_store.database import Database, upgrade
 from support.checks import define, outline_of

@@ -4,10 +4,10 @@ from scipy import stats
 
 from qoicheck_core.calibration.comparisons import compare
 from qoicheck_core.calibration.conclusion import conclude
-from qoicheck_core.calibration.records import Pair, Replicate
 from qoicheck_core.calibration.series import Series
 from qoicheck_core.errors import Problem
 from qoicheck_core.fitting.records import Diagnostics
+from qoicheck_core.records import Pair, Replicate
 from support.checks import define, outline_of
 
 EVEN = np.arange(100.0)

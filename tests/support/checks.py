@@ -3,14 +3,15 @@
 import numpy as np
 
 from qoicheck_core.calibration.conclusion import conclude, tuning_after
-from qoicheck_core.calibration.records import PILOTS, Outline
-from qoicheck_core.calibration.runners import open_runner, validate
+from qoicheck_core.calibration.records import PILOTS
 from qoicheck_core.calibration.series import collect
-from qoicheck_core.calibration.stored_fits import StoredFit
 from qoicheck_core.definition import Definition
+from qoicheck_core.fitting.stored import StoredFit
+from qoicheck_core.kinds import open_runner, validate
 from qoicheck_core.language.evaluator import Scope, draw, evaluate
 from qoicheck_core.language.parser import parse_statements
 from qoicheck_core.language.signatures import check_statement
+from qoicheck_core.records import Outline
 
 # Dozens of tests expect a right model to pass. At 0.05 some would fail by chance, and the cure
 # would be to pick seeds. So every test uses the default seed and this level, wrong models too.
@@ -54,8 +55,7 @@ def define(base=NORMAL_MEAN, edit=None, **fields):
 
 def outline_of(definition):
     """With no pairs, and without validating."""
-    sizes = definition.model_dump(include={"replicates", "max_rank", "alpha"})
-    return Outline(engine="stanli", pairs=(), unchecked=(), **sizes)
+    return Outline.of(definition, engine="stanli", replicates=definition.replicates, unchecked=())
 
 
 class Run:
@@ -71,7 +71,7 @@ class Run:
             self.records.append(outcome.record)
             self.fits |= outcome.new_fits
             if number <= PILOTS:
-                tuning = tuning_after(definition, self.records)
+                tuning = tuning_after(outline, self.records)
         ranked = [(o.record.replicate, o.scores) for o in self.outcomes if o.scores]
         self.series = collect(outline.pairs, ranked)
         self.result = conclude(definition, outline, self.records, self.series)

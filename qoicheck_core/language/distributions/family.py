@@ -8,6 +8,7 @@ import numpy as np
 
 from qoicheck_core.language.arrays import (
     Array,
+    BadParameter,
     BadValue,
     Shape,
     check_size,
@@ -61,7 +62,7 @@ class Family:
             wrong = ~domain.holds(value)
             if wrong.any():
                 found = f", but is {show(value[wrong][0])}" if wrong.shape == value.shape else ""
-                raise BadValue(f"`{name}` must be {domain.text}{found}.")
+                raise BadParameter(f"`{name}` must be {domain.text}{found}.")
             checked.append(value.astype(np.int64) if domain.whole else value)
         return checked, common_shape(*shapes)
 

@@ -63,7 +63,8 @@ class _Cells:
 
     def skewness(self, x: Array) -> Array:
         centred = self.centred(x)
-        return self.mean(centred**3) / self.mean(centred**2) ** 1.5
+        squares = centred**2  # NumPy's cube is ten times slower than a product.
+        return self.mean(squares * centred) / self.mean(squares) ** 1.5
 
     def extreme(self, f: np.ufunc, x: Array, neutral: float) -> Array:
         return np.where(self.total > 0, self.reduce(f, x, neutral), np.nan)

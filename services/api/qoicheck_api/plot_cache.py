@@ -17,6 +17,8 @@ def _drawn(
     db: Database, check_id: str, _stage: object, plot: str, format: str, names: str
 ) -> bytes:
     subject = queries.subject(db, check_id, names)
-    if subject.series and not subject.curves:
+    if plot not in subject.plots:
+        raise queries.NotFound(f"This check's plots are {', '.join(subject.plots)}.")
+    if isinstance(subject, plots.Subject) and subject.series and not subject.curves:
         raise queries.NotFound("No comparison has that name on either side.")
     return plots.render(plot, subject, format)

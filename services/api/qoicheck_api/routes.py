@@ -15,10 +15,11 @@ from qoicheck_api.plot_cache import plot_of
 from qoicheck_api.problems import documented
 from qoicheck_api.submission import REQUEST_BODY, Validated
 from qoicheck_core import plots
-from qoicheck_core.calibration.downloads import ReplicateDetail
-from qoicheck_core.calibration.records import Outline, Replicates
 from qoicheck_core.calibration.series import ranks_csv
 from qoicheck_core.definition import Definition
+from qoicheck_core.downloads import ReplicateDetail
+from qoicheck_core.observed.elpd import Observations, Pointwise, Ranking, ranking
+from qoicheck_core.records import Outline, Replicates
 from qoicheck_store import lifecycle, queries
 from qoicheck_store.views import Check
 
@@ -59,6 +60,14 @@ def list_checks(
     return schemas.CheckPage(checks=checks, total=total)
 
 
+@router.get("/compare", responses=_BY_ID)
+def compare_checks(
+    context: WithContext, id: Annotated[list[str], Query(min_length=2, max_length=50)]
+) -> Ranking:
+    """Orders cross-validations of the same data by `elpd`. Give `id` once for each."""
+    return ranking([queries.cross_validation(context.db, check_id) for check_id in id])
+
+
 @router.get("/{id}", responses=_BY_ID)
 async def get_check(
     context: WithContext, id: str, wait: Annotated[float, Query(ge=0, le=3600)] = 0
@@ -92,6 +101,21 @@ def get_ranks(context: WithContext, id: str, format: Literal["json", "csv"] = "j
 
 
 @router.get(
+    "/{id}/observations",
+    response_model=Observations,
+    responses={**_BY_ID, 200: {"content": {"text/csv": {}}}},
+)
+def get_observations(
+    context: WithContext, id: str, format: Literal["json", "csv"] = "json"
+) -> Response:
+    """A cross-validation's `elpd`, Pareto k and PIT for each row."""
+    found = Observations.of(Pointwise.of(queries.cross_validation(context.db, id).shown))
+    if format == "csv":
+        return Response(found.csv(), media_type="text/csv")
+    return Response(found.model_dump_json(), media_type="application/json")
+
+
+@router.get(
     "/{id}/plots/{plot}.{format}",
     response_class=Response,
     responses={**_BY_ID, 200: {"content": {media: {} for media in plots.FORMATS.values()}}},
@@ -104,9 +128,8 @@ def get_plot(
     name: Annotated[str, Query(max_length=500, description="As `a`, `a[3]`, `a*` or `a b`")] = "",
 ) -> Response:
     """Of the replicates ranked so far. `name` keeps the comparisons that have it on a side."""
-    if plot not in plots.PLOTS or format not in plots.FORMATS:
-        known = f"The plots are {', '.join(plots.PLOTS)}, as {', '.join(plots.FORMATS)}."
-        raise HTTPException(404, known)
+    if format not in plots.FORMATS:
+        raise HTTPException(404, f"The formats are {', '.join(plots.FORMATS)}.")
     return Response(plot_of(context.db, id, plot, format, name), media_type=plots.FORMATS[format])
 
 

@@ -10,10 +10,10 @@ from starlette.types import Message
 
 from qoicheck_api.context import WithContext
 from qoicheck_core import limits
-from qoicheck_core.calibration.records import Outline
 from qoicheck_core.definition import Definition
 from qoicheck_core.document import Document
 from qoicheck_core.errors import Place
+from qoicheck_core.records import Outline
 
 _MOST_BYTES = limits.DEFINITION_BYTES + 2**16  # With room for the parts' headers.
 _MOST_PARTS = 100

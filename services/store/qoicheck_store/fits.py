@@ -8,7 +8,7 @@ from importlib import import_module
 
 from sqlalchemy import Connection, bindparam, delete, exists, func, select, update
 
-from qoicheck_core.calibration.payloads import Outcome
+from qoicheck_core.payloads import Outcome
 from qoicheck_store.database import Database
 from qoicheck_store.tables import Now, fits, replicates
 

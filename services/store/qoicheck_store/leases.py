@@ -6,7 +6,9 @@ A transaction that locks both a check and its replicates locks the check first.
 import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import get_args
 
+from pydantic import TypeAdapter
 from sqlalchemy import (
     ColumnElement,
     Connection,
@@ -21,11 +23,12 @@ from sqlalchemy import (
 )
 
 from qoicheck_core.calibration.conclusion import stopped_early, tuning_after
-from qoicheck_core.calibration.payloads import Outcome
-from qoicheck_core.calibration.records import FIRST_FITS, PILOTS, Replicate
-from qoicheck_core.definition import Definition
+from qoicheck_core.calibration.records import FIRST_FITS, PILOTS
+from qoicheck_core.definition import ObservedKind
 from qoicheck_core.errors import Problem
 from qoicheck_core.fitting.records import Tuning
+from qoicheck_core.payloads import Outcome
+from qoicheck_core.records import Outline, Replicate
 from qoicheck_store import fits
 from qoicheck_store.database import Database
 from qoicheck_store.lifecycle import end
@@ -36,6 +39,7 @@ LEASE_SECONDS = 30.0
 MOST_LOST = 5
 _CONCLUDING_SECONDS = 300.0
 
+_TUNING: TypeAdapter[Tuning | None] = TypeAdapter(Tuning | None)
 _ACTIVE = checks.c.state.in_(ACTIVE)
 _OF_CHECK = replicates.c.check_id == checks.c.id
 _LAST_RELEASED = case((checks.c.tuning.is_(None), PILOTS), else_=checks.c.total)
@@ -104,7 +108,7 @@ def claim(db: Database, check_id: str, most: int, seconds: float = LEASE_SECONDS
             .where(of_check, replicates.c.number.in_(numbers))
             .values(state="leased", lease=token, leased_until=Now() + seconds)
         )
-    return Lease(token, check_id, numbers, Tuning.model_validate_json(chosen) if chosen else None)
+    return Lease(token, check_id, numbers, _TUNING.validate_json(chosen or "null"))
 
 
 def renew(db: Database, lease: Lease) -> bool:
@@ -187,8 +191,8 @@ def _record(
     fits.keep(connection, kept)
 
     records = [outcome.record for outcome in kept]
-    unranked = [record.replicate for record in records if record.status != "ranked"]
-    done, total, tuning = connection.execute(
+    unranked = [record.replicate for record in records if not record.is_sound]
+    done, total, tuning, kind = connection.execute(
         update(checks)
         .where(checks.c.id == check_id)
         .values(
@@ -196,22 +200,25 @@ def _record(
             failed=checks.c.failed + len(unranked),
             reused=checks.c.reused + sum(record.reused for record in records),
         )
-        .returning(checks.c.done, checks.c.total, checks.c.tuning)
+        .returning(checks.c.done, checks.c.total, checks.c.tuning, checks.c.kind)
     ).one()
     if tuning is None and done >= PILOTS:
         _release(connection, check_id)
-    if unranked and min(unranked) <= FIRST_FITS:
+    if kind in get_args(ObservedKind):  # Its result needs every fit.
+        for error in (o.record.error for o in kept if o.record.error and not o.scores):
+            end(connection, check_id, "failed", error=error.model_dump_json())
+    elif unranked and min(unranked) <= FIRST_FITS:
         _stop_if_hopeless(connection, check_id, min(total, FIRST_FITS))
 
 
 def _release(connection: Connection, check_id: str) -> None:
     """Stores what the pilots chose, which lets the other replicates be claimed."""
     this = checks.c.id == check_id
-    definition = connection.execute(select(checks.c.definition).where(this)).scalar_one()
+    outline = connection.execute(select(checks.c.outline).where(this)).scalar_one()
     pilots = select(replicates.c.record).where(_OF_CHECK, this, replicates.c.number <= PILOTS)
     records = connection.scalars(pilots.order_by(replicates.c.number))
     tuning = tuning_after(
-        Definition.model_validate_json(definition), [*map(Replicate.model_validate_json, records)]
+        Outline.model_validate_json(outline), [*map(Replicate.model_validate_json, records)]
     )
     connection.execute(update(checks).where(this).values(tuning=tuning.model_dump_json()))
 

@@ -4,9 +4,10 @@ import secrets
 
 from sqlalchemy import Connection, delete, insert, select, update
 
-from qoicheck_core.calibration.records import Outline, Result
 from qoicheck_core.definition import Definition
 from qoicheck_core.errors import Problem
+from qoicheck_core.records import Outline
+from qoicheck_core.results import AnyResult
 from qoicheck_store import fits
 from qoicheck_store.database import Database
 from qoicheck_store.tables import Now, checks, replicates
@@ -30,6 +31,7 @@ def submit(db: Database, definition: Definition, outline: Outline) -> str:
                 reused=0,
                 definition=definition.model_dump_json(),
                 outline=outline.model_dump_json(),
+                tuning=None if outline.has_pilots else "null",
             )
         )
         connection.execute(
@@ -39,7 +41,7 @@ def submit(db: Database, definition: Definition, outline: Outline) -> str:
     return check_id
 
 
-def succeed(db: Database, check_id: str, result: Result) -> None:
+def succeed(db: Database, check_id: str, result: AnyResult) -> None:
     with db.writing() as connection:
         fields = {"verdict": result.verdict, "result": result.model_dump_json()}
         end(connection, check_id, "succeeded", **fields)
@@ -63,7 +65,7 @@ def remove(db: Database, check_id: str) -> None:
         connection.execute(delete(checks).where(checks.c.id == check_id))
 
 
-def end(connection: Connection, check_id: str, state: State, **fields: str) -> None:
+def end(connection: Connection, check_id: str, state: State, **fields: str | None) -> None:
     """Does nothing to a check that has ended already."""
     connection.execute(
         update(checks)

@@ -1,22 +1,28 @@
 """Everything that reads the record."""
 
 import re
+from collections.abc import Iterator
 from typing import Any
 
+from pydantic import TypeAdapter
 from sqlalchemy import ColumnElement, Row, func, select
 
-from qoicheck_core.calibration.downloads import ReplicateDetail
-from qoicheck_core.calibration.payloads import Values
-from qoicheck_core.calibration.records import Outline, Replicate, Result
 from qoicheck_core.calibration.series import Series, collect
-from qoicheck_core.calibration.stored_fits import StoredFit
 from qoicheck_core.definition import Definition
-from qoicheck_core.errors import Problem
-from qoicheck_core.plots import Subject
+from qoicheck_core.downloads import ReplicateDetail
+from qoicheck_core.errors import Place, Problem
+from qoicheck_core.fitting.stored import StoredFit
+from qoicheck_core.observed.elpd import Contender
+from qoicheck_core.observed.records import Findings
+from qoicheck_core.payloads import Values
+from qoicheck_core.plots import Exhibit, Subject
+from qoicheck_core.records import Outline, Replicate
+from qoicheck_core.results import AnyResult, shown
 from qoicheck_store.database import Database
 from qoicheck_store.tables import checks, fits, replicate_values, replicates
 from qoicheck_store.views import Check, CheckSummary, Progress, State
 
+_RESULT: TypeAdapter[AnyResult | None] = TypeAdapter(AnyResult | None)
 _SUMMARY = [c for c in checks.c if c.name not in ("definition", "outline", "result", "tuning")]
 
 
@@ -56,9 +62,7 @@ def summary(db: Database, check_id: str) -> CheckSummary:
 
 def check(db: Database, check_id: str) -> Check:
     row = _check_row(db, check_id, *_SUMMARY, checks.c.result)
-    return Check(
-        **dict(_summary(row)), result=row.result and Result.model_validate_json(row.result)
-    )
+    return Check(**dict(_summary(row)), result=_RESULT.validate_json(row.result or "null"))
 
 
 def definition(db: Database, check_id: str) -> Definition:
@@ -92,19 +96,39 @@ def records(db: Database, check_id: str) -> list[Replicate]:
         return [Replicate.model_validate_json(record) for record in rows]
 
 
+def stored(db: Database, check_id: str) -> Iterator[tuple[int, bytes]]:
+    """The scores or evidence of the replicates so far."""
+    scored = replicates.c.check_id == check_id, replicates.c.scores.is_not(None)
+    with db.reading() as connection:
+        rows = connection.execute(select(replicates.c.number, replicates.c.scores).where(*scored))
+        yield from ((row.number, row.scores) for row in rows)
+
+
 def series(db: Database, check_id: str) -> list[Series]:
     """Of the replicates ranked so far."""
-    pairs = outline(db, check_id).pairs
-    ranked = replicates.c.check_id == check_id, replicates.c.scores.is_not(None)
-    with db.reading() as connection:
-        rows = connection.execute(select(replicates.c.number, replicates.c.scores).where(*ranked))
-        return collect(pairs, ((row.number, row.scores) for row in rows))
+    if not (found := outline(db, check_id)).pairs:
+        raise NotFound(f"A check of the kind `{found.kind}` has no ranks.")
+    return collect(found.pairs, stored(db, check_id))
 
 
-def subject(db: Database, check_id: str, names: str = "") -> Subject:
+def subject(db: Database, check_id: str, names: str = "") -> Subject | Exhibit:
     """What its plots show."""
+    found, planned = check(db, check_id), outline(db, check_id)
+    if isinstance(found.result, Findings):
+        return Exhibit(found.name, found.result, shown(stored(db, check_id)), names)
+    if not planned.pairs:
+        raise NotFound("A check on observed data has plots once it has succeeded.")
+    return Subject(found.name, planned, series(db, check_id), found.result, names)
+
+
+def cross_validation(db: Database, check_id: str) -> Contender:
     found = check(db, check_id)
-    return Subject(found.name, outline(db, check_id), series(db, check_id), found.result, names)
+    if found.kind != "cross_validation" or not isinstance(found.result, Findings):
+        raise Place("id").error(
+            f"`{found.name}` must be a check with `kind: cross_validation` that has succeeded. "
+            f"Its kind is `{found.kind}`, and its state `{found.state}`."
+        )
+    return Contender(found.id, found.name, found.result, shown(stored(db, check_id)))
 
 
 def replicate(db: Database, check_id: str, number: int) -> ReplicateDetail:

@@ -5,8 +5,9 @@ from typing import Literal
 
 from pydantic import Field
 
-from qoicheck_core.calibration.records import CheckVerdict, Result
+from qoicheck_core.calibration.records import CheckVerdict
 from qoicheck_core.errors import Frozen, Problem
+from qoicheck_core.results import AnyResult
 
 State = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 ACTIVE = ("queued", "running")
@@ -14,8 +15,8 @@ ACTIVE = ("queued", "running")
 
 class Progress(Frozen):
     total: int
-    done: int = Field(description="Replicates that have ended, whether ranked or not")
-    failed: int = Field(description="Those among `done` that were not ranked")
+    done: int = Field(description="Replicates that have ended, sound or not")
+    failed: int = Field(description="Those among `done` that failed or did not converge")
     reused: int = Field(description="Those among `done` whose fit came from the store")
 
 
@@ -36,4 +37,4 @@ class CheckSummary(Frozen):
 
 
 class Check(CheckSummary):
-    result: Result | None = Field(description="Null until the check has `succeeded`")
+    result: AnyResult | None = Field(description="Null until the check has `succeeded`")

@@ -11,9 +11,9 @@ from collections.abc import Mapping
 from contextlib import suppress
 from multiprocessing.connection import Connection
 
-from qoicheck_core.calibration.payloads import Outcome
-from qoicheck_core.calibration.runners import open_runner, validate
 from qoicheck_core.errors import DefinitionError, EngineUnavailable, Problem
+from qoicheck_core.kinds import open_runner, validate
+from qoicheck_core.payloads import Outcome
 from qoicheck_worker.messages import Reply, Request
 
 

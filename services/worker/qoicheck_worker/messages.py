@@ -2,10 +2,10 @@
 
 from typing import Literal
 
-from qoicheck_core.calibration.records import Outline, Replicate
 from qoicheck_core.definition import Definition, EngineName
 from qoicheck_core.errors import Frozen, Problem
 from qoicheck_core.fitting.records import Tuning
+from qoicheck_core.records import Outline, Replicate
 
 
 class Request(Frozen):

@@ -13,12 +13,12 @@ from dataclasses import dataclass
 from multiprocessing import Pipe
 from pathlib import Path
 
-from qoicheck_core.calibration.payloads import Outcome
-from qoicheck_core.calibration.records import Outline, Replicate
 from qoicheck_core.definition import Definition, EngineName
 from qoicheck_core.errors import DefinitionError, EngineUnavailable, Problem
 from qoicheck_core.fitting.records import Tuning
 from qoicheck_core.home import home
+from qoicheck_core.payloads import Outcome
+from qoicheck_core.records import Outline, Replicate
 from qoicheck_worker import settings
 from qoicheck_worker.messages import Reply, Request
 

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 
 from sqlalchemy.exc import OperationalError
 
-from qoicheck_core.calibration.conclusion import conclude
-from qoicheck_core.calibration.payloads import Outcome
 from qoicheck_core.calibration.records import PILOTS
 from qoicheck_core.definition import Definition, EngineName
 from qoicheck_core.errors import EngineUnavailable, Problem
+from qoicheck_core.payloads import Outcome
+from qoicheck_core.results import conclude
 from qoicheck_store import fits, leases, lifecycle, queries
 from qoicheck_store.database import Database
 from qoicheck_store.leases import Lease
@@ -163,7 +163,7 @@ class Worker:
                 queries.definition(self._db, check_id),
                 queries.outline(self._db, check_id),
                 queries.records(self._db, check_id),
-                queries.series(self._db, check_id),
+                queries.stored(self._db, check_id),
             )
         except (queries.NotFound, OperationalError):
             raise

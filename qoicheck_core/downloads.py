@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from pydantic import Field
 
-from qoicheck_core.calibration.payloads import Values
-from qoicheck_core.calibration.records import Replicate
 from qoicheck_core.language.arrays import Array
+from qoicheck_core.payloads import Values
+from qoicheck_core.records import Replicate
 
 
 class ReplicateDetail(Replicate):

@@ -1,0 +1,90 @@
+"""A fit as the store keeps it, under a hash of all that decides it."""
+
+import hashlib
+import json
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Protocol
+
+from qoicheck_core.errors import Frozen, Problem
+from qoicheck_core.fitting.records import Diagnostics, Trial, Tuning
+from qoicheck_core.language.arrays import Array, is_text
+from qoicheck_core.payloads import Outcome, pack, pack_with, unpack_with
+
+_LARGEST_BYTES = 2**28  # A larger fit is not stored. Neither database takes a value over 1 GB.
+
+# Gives the stored fit of that key, if there is one. It is also told what to keep if the fit that
+# follows never returns.
+Fetch = Callable[[str, Outcome], bytes | None]
+
+
+class FitRecord(Frozen):
+    converged: bool
+    diagnostics: Diagnostics | None = None
+    trials: tuple[Trial, ...] = ()
+
+    @property
+    def trouble(self) -> Problem | None:
+        if self.converged or not (found := self.diagnostics):
+            return None
+        rhat = f"R-hat is {found.rhat:.2f}" if found.rhat else "a chain did not move"
+        return Problem(
+            field="sampler",
+            message=f"The sampler did not converge in {found.iterations:,} iterations: the least "
+            f"ESS is {min(found.ess_bulk, found.ess_tail):.0f}, and {rhat}.",
+        )
+
+
+@dataclass(frozen=True)
+class StoredFit:
+    """It has draws of every output, since a later check may read any. `pack_with` stores it."""
+
+    record: FitRecord
+    draws: Mapping[str, Array]
+
+    @classmethod
+    def from_bytes(cls, stored: bytes) -> "StoredFit":
+        return cls(*unpack_with(FitRecord, stored))
+
+
+class Inference(Protocol):
+    """A way from data to draws. `identity` is all that decides them, but for the arguments."""
+
+    version: str
+    identity: Sequence[object]
+
+    def fit(self, data: Mapping[str, Array], seed: int, tuning: Tuning | None) -> StoredFit:
+        """Without a `tuning`, as a pilot."""
+        ...
+
+
+def stored_or_new(
+    inference: Inference,
+    data: Mapping[str, Array],
+    seed: int,
+    tuning: Tuning | None,
+    outcome: Outcome,
+    fetch: Fetch,
+) -> tuple[StoredFit, Outcome]:
+    """The fit, and the outcome that records it."""
+    key = _key([*inference.identity, tuning and tuning.model_dump(), seed], data)
+    if stored := fetch(key, outcome):
+        fit = StoredFit.from_bytes(stored)
+    else:
+        fit = inference.fit(data, seed, tuning)
+        if sum(x.nbytes for x in fit.draws.values()) <= _LARGEST_BYTES:
+            payload = pack_with(fit.record, fit.draws)
+            outcome = replace(outcome, new_fits={**outcome.new_fits, key: payload})
+    return fit, replace(outcome, fit_key=key).changed(
+        engine_version=inference.version,
+        diagnostics=fit.record.diagnostics,
+        trials=fit.record.trials,
+        reused=bool(stored),
+    )
+
+
+def _key(settings: Sequence[object], data: Mapping[str, Array]) -> str:
+    labels = {name: x.tolist() for name, x in data.items() if is_text(x)}
+    digest = hashlib.sha256(json.dumps([settings, labels]).encode())
+    digest.update(pack({name: x for name, x in data.items() if name not in labels}))
+    return digest.hexdigest()

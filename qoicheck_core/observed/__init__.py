@@ -1,0 +1,1 @@
+"""The checks on observed data: predictive checks, holdout, cross-validation and sensitivity."""

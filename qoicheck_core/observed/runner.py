@@ -1,0 +1,141 @@
+"""A check on observed data, as a list of fits: of all the rows, a split or an alternative."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from qoicheck_core.definition import Definition, EngineName
+from qoicheck_core.errors import DefinitionError, OutOfRange, Place, Problem
+from qoicheck_core.fitting.from_prior import TOO_WIDE, FromPrior
+from qoicheck_core.fitting.inferences import dry_run, open_inference
+from qoicheck_core.fitting.records import Tuning
+from qoicheck_core.fitting.rules import Rules
+from qoicheck_core.fitting.stored import Fetch, StoredFit, stored_or_new
+from qoicheck_core.language.arrays import is_text
+from qoicheck_core.language.streams import stream
+from qoicheck_core.observed.examining import EXAMINERS
+from qoicheck_core.observed.holding_out import holding_out
+from qoicheck_core.observed.predictions import Predictions
+from qoicheck_core.observed.setting import Setting
+from qoicheck_core.observed.splits import Split, fold_splits, holdout_splits
+from qoicheck_core.payloads import Outcome, Values, pack, pack_with
+from qoicheck_core.records import Outline, Replicate
+
+
+@dataclass(frozen=True)
+class _Part:
+    split: Split | None = None
+    alternative: str | None = None
+
+    @property
+    def label(self) -> str:
+        return self.split.label if self.split else self.alternative or ""
+
+
+class Observed:
+    def __init__(self, definition: Definition, engine: EngineName | None = None) -> None:
+        self._definition, self._engine = definition, engine
+        self._whole = Setting.of(definition)
+        self._parts = [_Part()]
+        if definition.kind == "holdout":
+            self._parts = [_Part(split) for split in holdout_splits(self._whole)]
+        elif definition.kind == "cross_validation" and (definition.folds or definition.folds_by):
+            self._parts += [_Part(split) for split in fold_splits(self._whole)]
+        elif definition.kind == "sensitivity":
+            self._parts += [_Part(alternative=name) for name in definition.alternatives]
+        if engine and definition.is_fitted_by_stan:  # Compiling has a time limit of its own.
+            open_inference(definition, self._whole.names, engine, Rules(definition.sampler, 1))
+
+    def outline(self) -> Outline:
+        """Tries each alternative and the first split on a few rough draws."""
+        engines, tried = [], []
+        for part in (p for i, p in enumerate(self._parts) if i < 2 or p.alternative):
+            with self._placing(part):
+                setting = self._setting(part)
+                engine, rough = dry_run(setting.definition, setting.names, setting.data)
+                engines.append(engine)
+                if rough and not any(np.isnan(x).any() for x in rough.values()):
+                    with suppress(OutOfRange):  # Without warm-up, the draws lie anywhere.
+                        predictions = Predictions(setting, rough, 0, is_fit=False)
+                        tried.append(EXAMINERS[self._definition.kind](predictions)[0])
+        evidence = tried[0] if tried else None
+        tested = (*evidence.statistics, *evidence.estimates) if evidence else ()
+        return Outline.of(
+            self._definition,
+            engine=None if self._definition.kind == "prior_predictive" else engines[0],
+            replicates=len(self._parts),
+            quantities=tuple(dict.fromkeys(q.name for q in tested)),
+            unchecked=evidence.unchecked if evidence else (),
+        )
+
+    def run(self, number: int, _: Tuning | None, fetch: Fetch) -> Outcome:
+        part = self._parts[number - 1]
+        outcome = Outcome(Replicate(replicate=number, status="failed"))
+        try:
+            with self._placing(part):
+                setting = self._setting(part)
+                numbers = {name: x for name, x in setting.data.items() if not is_text(x)}
+                outcome = replace(outcome, values=Values(numbers).to_bytes())
+                fit, outcome = self._fit(setting, part, outcome, fetch)
+                predictions = Predictions(setting, fit.draws, number)
+                evidence, arrays = EXAMINERS[self._definition.kind](predictions)
+        except DefinitionError as error:
+            too_wide = isinstance(error, OutOfRange) and self._definition.kind == "prior_predictive"
+            return outcome.changed(
+                error=(error.saying(TOO_WIDE) if too_wide else error).problems[0]
+            )
+        evidence = evidence.changed(label=part.label, fingerprint=self._whole.fingerprint)
+        return replace(outcome, scores=pack_with(evidence, arrays)).changed(
+            status="unconverged" if fit.record.trouble else "checked", error=fit.record.trouble
+        )
+
+    def _setting(self, part: _Part) -> Setting:
+        if part.split:
+            return holding_out(self._whole, part.split)
+        if part.alternative is None:
+            return self._whole
+        setting = Setting.of(self._definition.alternative(part.alternative))
+        setting.is_alternative = True
+        own, other = (
+            (s.names.program.fingerprint, pack(s.data), s.definition.sampler)
+            if s.definition.is_fitted_by_stan
+            else s
+            for s in (self._whole, setting)
+        )
+        if own == other and "prior" in self._definition.alternatives[part.alternative]:
+            raise Place("prior").error(
+                "The Stan program and its data are the same, so the fit would be too. Change the "
+                "prior in `model`, or in the `data` that the program reads it from."
+            )
+        return setting
+
+    def _fit(
+        self, setting: Setting, part: _Part, outcome: Outcome, fetch: Fetch
+    ) -> tuple[StoredFit, Outcome]:
+        """Nothing here depends on the kind, so one fit serves them all."""
+        definition, names = setting.definition, setting.names
+        rules = Rules.for_real_data(definition.sampler)
+        seed = int(stream(definition.seed, 0, "sampler").integers(1, 2**31))
+        if self._engine is None:
+            prior = FromPrior(definition, names, rules.kept, rejecting=False)
+            return prior.fit(setting.data, seed, None), outcome
+        engine = dry_run(definition, names, setting.data)[0] if part.alternative else self._engine
+        inference = open_inference(definition, names, engine, rules)
+        with names.placing_rejections():
+            return stored_or_new(inference, setting.data, seed, None, outcome, fetch)
+
+    @contextmanager
+    def _placing(self, part: _Part) -> Iterator[None]:
+        def placed(problem: Problem) -> Problem:
+            field = (problem.field or "").partition(".")[0]
+            if part.alternative and field in self._definition.alternatives[part.alternative]:
+                return problem.changed(field=f"alternatives.{part.alternative}.{problem.field}")
+            where = f"the alternative `{part.label}`" if part.alternative else part.label
+            return problem.changed(message=f"In {where}: " * bool(where) + problem.message)
+
+        try:
+            yield
+        except DefinitionError as error:
+            raise type(error)(*map(placed, error.problems)) from None

@@ -1,0 +1,166 @@
+"""Test statistics, at the observed outcomes and at replicated ones (Gelman et al. 1996)."""
+
+import warnings
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from qoicheck_core.graph import Varies, first_missing
+from qoicheck_core.language.arrays import Array, shape_of
+from qoicheck_core.language.labels import element_names, labels_of
+from qoicheck_core.language.parser import parse_expression
+from qoicheck_core.language.syntax import Name, names_in
+from qoicheck_core.name_checks import check_use
+from qoicheck_core.namespace import Namespace
+from qoicheck_core.observed.predictions import Predictions
+from qoicheck_core.observed.records import Estimate, Statistic
+from qoicheck_core.records import Unchecked
+from qoicheck_core.statistics.ranks import thin, ties
+
+_ANY = "min({y})", "quantile({y}, 0.05)", "quantile({y}, 0.95)", "max({y})", "mean({y})", "sd({y})"
+_SHAPE = "skewness({y})", "quantile({y}, 0.75) - quantile({y}, 0.25)"
+_ZEROS = "mean({y} == 0)"
+# Two replicates at one draw correlate at 0.5 in a statistic that the fit matches by construction.
+_WEAK_CORRELATION = 0.42
+_WEAK_DISTANCE = 0.2  # Of the p-value from 0.5.
+_TWICE = 2000  # Draws.
+_MOST_UNDEFINED = 0.5
+_KEPT_NUMBERS = 500_000  # For the histograms.
+
+
+@dataclass(frozen=True)
+class Tested:
+    """`arrays` has a column for each statistic."""
+
+    statistics: tuple[Statistic, ...]
+    estimates: tuple[Estimate, ...]
+    unchecked: tuple[Unchecked, ...]
+    arrays: dict[str, Array]
+
+
+def reads_outcome(names: Namespace, name: str) -> bool:
+    found, pending = set(), [name]
+    while pending:
+        if (name := pending.pop()) not in found and name in names.statements:
+            found.add(name)
+            pending += [u.name for u in names_in(names.statements[name].expression) if not u.grid]
+    return not found.isdisjoint(names.outcomes)
+
+
+def usable_quantities(predictions: Predictions) -> tuple[list[Name], list[Unchecked]]:
+    """One that serves only as a part of others need not be usable."""
+    names, usable, unchecked = predictions.names, [], []
+    parts = {use.name for s in names.statements.values() for use in names_in(s.expression)}
+    for use in map(predictions.setting.use, names.quantities):
+        check_use(names, use)
+        node = predictions.replicated(use)
+        if missing := first_missing(node):
+            unchecked.append(Unchecked(name=use.name, reason=f"{missing.reason}."))
+        elif node.varies >= Varies.BY_DRAW:
+            usable.append(use)
+        elif use.name not in parts:
+            raise use.place.error(
+                f"`{use}` reads neither an outcome nor a parameter, so it cannot vary. "
+                f"The outcomes are: {', '.join(names.outcomes) or 'none'}."
+            )
+    return usable, unchecked
+
+
+def examine_statistics(predictions: Predictions, *, defaults: bool) -> Tested:
+    names, is_posterior = (
+        predictions.names,
+        predictions.setting.definition.kind != "prior_predictive",
+    )
+    quantities, unchecked = usable_quantities(predictions)
+    uses = [use for use in quantities if reads_outcome(names, use.name)]
+    others = [use for use in quantities if use not in uses]
+    uses = uses or list(_defaults(predictions) if defaults else ())
+    replicated = {use: predictions.replicated(use) for use in (*uses, *others)}
+    observed = {use: predictions.observed(use) for use in uses if names.observed_as}
+    for use, node in list(observed.items()):
+        if missing := first_missing(node):
+            unchecked.append(Unchecked(name=use.name, reason=f"{missing.reason}."))
+            uses.remove(use)
+            del observed[use]
+    nodes = {node: use for group in (replicated, observed) for use, node in group.items()}
+    may_be_weak = is_posterior and not predictions.setting.held_out
+    values = predictions.whole(nodes, _TWICE * may_be_weak)
+
+    statistics, columns = [], []
+    for use in uses:
+        first, again = values[replicated[use]][0], values[replicated[use]][-1]
+        real = values[observed[use]][0] if observed else np.full(first.shape, np.nan)
+        if observed and (real.shape, labels_of(real)) != (first.shape, labels_of(first)):
+            raise use.place.error(f"`{use}` has other elements for the replicated outcomes.")
+        for i, estimate in enumerate(estimates(use.name, first)):
+            a, b, c = (np.asarray(x).reshape(len(x), -1)[:, i] for x in (real, first, again))
+            statistic = Statistic(**dict(estimate))
+            statistics.append(_judged(statistic, a, b, c, may_be_weak) if observed else statistic)
+            columns.append((a, b))
+    kept = thin(
+        predictions.count, min(predictions.count, _KEPT_NUMBERS // (len(columns) or 1), 1000)
+    )
+    both = np.array(columns).reshape(len(columns), 2, predictions.count)
+    arrays = {"observed": both[:, 0, kept].T, "replicated": both[:, 1, kept].T}
+    arrays["tied"] = ties(both[:, 0], both[:, 1]).mean(axis=1)
+    found = (e for use in others for e in estimates(use.name, values[replicated[use]][0]))
+    return Tested(tuple(statistics), tuple(found), tuple(unchecked), arrays)
+
+
+def estimates(name: str, draws: Array) -> list[Estimate]:
+    """For each element, over the draws where it is defined."""
+    flat = np.asarray(draws).reshape(len(draws), -1)
+    with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
+        means, sds = np.nanmean(flat, axis=0), np.nanstd(flat, axis=0, ddof=1)
+        low, middle, high = np.nanquantile(flat, [0.05, 0.5, 0.95], axis=0, method="nearest")
+    return [
+        Estimate(
+            name=name,
+            element=element or None,
+            mean=means[i],
+            sd=sds[i],
+            median=middle[i],
+            interval_90=(low[i], high[i]),
+        )
+        for i, element in enumerate(element_names(shape_of(draws), labels_of(draws)))
+    ]
+
+
+def _defaults(predictions: Predictions) -> Iterator[Name]:
+    """They follow from the observed outcomes of all the rows, so that every block has the same."""
+    for name in predictions.names.outcomes:
+        simulated = predictions.first(predictions.outcome(name)[1])
+        both = np.append(simulated, predictions.setting.values.get(name, []))
+        statement = predictions.names.model[name]
+        is_count = bool(((both == np.floor(both)) & (both >= 0)).all())
+        is_binary = getattr(statement.expression, "name", "").startswith("bernoulli")
+        texts = ("mean({y})",) if is_binary else (*_ANY, *_SHAPE, *[_ZEROS] * is_count)
+        for text in texts if shape_of(simulated) else ("({y})",):
+            text = text.format(y=name)
+            yield predictions.named(text, parse_expression(text, "quantities"))
+
+
+def _judged(
+    statistic: Statistic, observed: Array, replicated: Array, again: Array, may_be_weak: bool
+) -> Statistic:
+    defined = ~(np.isnan(observed) | np.isnan(replicated))
+    if 1 - defined.mean() > _MOST_UNDEFINED:
+        where = "the observed data" if np.isnan(observed).all() else "most replicated data sets"
+        return statistic.changed(finding="undefined", summary=f"It is NaN for {where}.")
+    tied = ties(observed, replicated)[defined]
+    p = float((((replicated > observed)[defined] & ~tied) + tied / 2).mean())
+    with np.errstate(all="ignore"):
+        first, second = ((x[: len(again)] - observed[: len(again)]) for x in (replicated, again))
+        finite = np.isfinite(first + second)
+        alike = finite.sum() > 2 and np.corrcoef(first[finite], second[finite])[0, 1]
+        value = observed[0] if (observed == observed[0]).all() else observed[defined].mean()
+    weak = tied.all() or (
+        may_be_weak and alike > _WEAK_CORRELATION and abs(p - 0.5) < _WEAK_DISTANCE
+    )
+    note = f"It is NaN in {1 - defined.mean():.1%} of the draws, which are left out."
+    return Statistic.model_validate(
+        dict(statistic)
+        | {"observed": value, "p_value": p, "finding": "weak" if weak else "ok"}
+        | {"summary": note * (not defined.all())}
+    )

@@ -1,0 +1,1 @@
+"""The plots of the checks on observed data, after those of bayesplot."""

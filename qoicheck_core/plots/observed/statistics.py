@@ -1,0 +1,58 @@
+"""Each statistic's replicated distribution, beside its observed value."""
+
+from functools import partial
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from qoicheck_core.language.arrays import Array
+from qoicheck_core.observed.judging import severity
+from qoicheck_core.plots.observed.exhibit import OBSERVED, REPLICATED, Exhibit, Panel
+from qoicheck_core.tables import p_text
+
+_BINS = 30
+
+
+def _paint(observed: Array, replicated: Array, axes: Axes) -> None:
+    observed, replicated = (x[np.abs(x) < 1e150] for x in (observed, replicated))
+    varies = observed.size and np.ptp(observed) > 0
+    for values, colour in [(replicated, REPLICATED)] + [(observed, OBSERVED)] * bool(varies):
+        if values.size:
+            heights, edges = np.histogram(values, _edges(values))
+            axes.stairs(heights / np.diff(edges), edges, fill=colour == REPLICATED, color=colour)
+    if observed.size and not varies:
+        axes.axvline(observed[0], color=OBSERVED, lw=1.8)
+    axes.margins(x=0.06)
+    axes.set_yticks([])
+    axes.xaxis.set_major_locator(MaxNLocator(4))
+
+
+def _edges(values: Array) -> Array:
+    """A statistic with few values, such as a count, gets a bar for each."""
+    distinct = np.unique(values)
+    step = np.diff(distinct).min() if len(distinct) > 1 else max(abs(distinct[0]) / 100, 0.01)
+    low, high = np.quantile(values, [0.002, 0.998], method="nearest")
+    step = max(step, 1e-9 * max(abs(low), abs(high)))
+    if (high - low) / step > 100 * _BINS:
+        return np.linspace(low, high, _BINS + 1)
+    width = step * np.ceil(((high - low) / step + 1) / _BINS)
+    return low - step / 2 + width * np.arange(int((high - low + step / 2) / width) + 2)
+
+
+def statistics(exhibit: Exhibit) -> Figure:
+    arrays, panels = exhibit.shown[0][1], []
+    found = [
+        (i, s) for i, s in enumerate(exhibit.findings.statistics) if exhibit.has(s.name, s.element)
+    ]
+    for i, s in sorted(found, key=lambda pair: severity(pair[1])[0]):
+        paint = partial(
+            _paint, arrays["statistics/observed"][:, i], arrays["statistics/replicated"][:, i]
+        )
+        note = ", p ".join(filter(None, [s.finding, p_text(s.p_value)]))
+        panels.append(Panel(s.label, paint, note, s.finding == "extreme"))
+    legend = f"Each statistic over the data sets {exhibit.simulated}."
+    if any(s.finding for _, s in found):
+        legend += " Black is its observed value, and p the share of the blue above that."
+    return exhibit.figure(panels, legend, "Value")

@@ -1,0 +1,57 @@
+"""The kinds of check, as their stored replicates are turned into results, tables and plots."""
+
+from collections.abc import Iterable, Sequence
+
+from qoicheck_core.calibration import conclusion as calibration
+from qoicheck_core.calibration import tables as comparisons
+from qoicheck_core.calibration.records import Result
+from qoicheck_core.calibration.series import collect
+from qoicheck_core.definition import Definition
+from qoicheck_core.observed import conclusion as observed
+from qoicheck_core.observed import tables as findings
+from qoicheck_core.observed.records import Evidence, Findings, Shown
+from qoicheck_core.payloads import unpack_with
+from qoicheck_core.records import Outline, Replicate
+from qoicheck_core.tables import Table
+
+AnyResult = Result | Findings
+Stored = Iterable[tuple[int, bytes]]  # Each replicate's number, and its scores or evidence.
+
+
+def shown(stored: Stored) -> list[Shown]:
+    return [unpack_with(Evidence, payload) for _, payload in sorted(stored)]
+
+
+def conclude(
+    definition: Definition, outline: Outline, replicates: Sequence[Replicate], stored: Stored
+) -> AnyResult:
+    if definition.on_observed_data:
+        return observed.conclude(definition, outline, replicates, shown(stored))
+    return calibration.conclude(definition, outline, replicates, collect(outline.pairs, stored))
+
+
+def tables(result: AnyResult, names: str = "") -> list[Table]:
+    if isinstance(result, Findings):
+        return findings.tables(result, names)
+    return comparisons.tables(result, names)
+
+
+def fits_in_words(result: AnyResult, reused: int) -> str:
+    fits, on_data = result.fits, isinstance(result, Findings)
+    if not result.sampler:
+        if isinstance(result, Findings):
+            return f"{result.draws:,} draws from the prior."
+        return f"{fits.ranked} replicates ranked, among {result.max_rank} draws each."
+    count = fits.ranked + fits.unconverged * on_data
+    line = f"{count} fit{'s' * (count != 1)}"
+    line += f" of {result.draws:,} draws" if isinstance(result, Findings) else " ranked"
+    line += f", on {result.engine} {result.engine_version}"
+    if fits.rhat and fits.ess_bulk and fits.ess_tail:
+        line += f". Worst R-hat {fits.rhat:.2f}, least ESS {min(fits.ess_bulk, fits.ess_tail):.0f}"
+        line += f", {fits.with_divergences} with divergences"
+    line += f" by {result.sampler.method}" * (result.sampler.method != "nuts")
+    return (
+        f"{line}."
+        + f" {reused} came from the fit store." * bool(reused)
+        + f" {fits.discarded} data sets were discarded." * bool(fits.discarded)
+    )

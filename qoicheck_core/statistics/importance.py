@@ -1,0 +1,50 @@
+"""Pareto-smoothed importance sampling and power-scaling, from ArviZ. It is slow to import."""
+
+import math
+from pkgutil import resolve_name
+
+import numpy as np
+
+from qoicheck_core.language.arrays import Array
+
+POWERS = 0.99, 1.01
+_ARVIZ = "arviz_stats.base:array_stats"
+
+
+def log_sum_exp(x: Array) -> float:
+    """SciPy's takes ten times as long on one short vector."""
+    top = x.max()
+    return float(top + np.log(np.exp(x - top).sum()))
+
+
+def leave_out_weights(log_lik: Array) -> tuple[Array, float]:
+    """Normalised log weights that leave one observation out, and their Pareto k.
+
+    The draws count as independent, as by default in R's loo. A tail that cannot be fitted stays.
+    """
+    # ArviZ rounds the tail's length down, and loo up. `r_eff` decides nothing but that length.
+    tail = math.ceil(3 * math.sqrt(len(log_lik)))
+    try:
+        with np.errstate(all="ignore"):
+            r_eff = 9 * len(log_lik) / (tail + 0.5) ** 2
+            weights, k = resolve_name(_ARVIZ).psislw(log_lik, r_eff=r_eff)
+        if np.isfinite(weights.max()) and not np.isnan(k):
+            return weights, float(k)
+        k = math.inf
+    except ValueError:  # The largest weights are all equal, so they have no tail.
+        k = 0
+    return -log_lik - log_sum_exp(-log_lik), k
+
+
+def sensitivity_to(log_density: Array, draws: Array) -> Array:
+    """For each row of `draws`, the cumulative Jensen-Shannon distance that it moves for a doubling
+    of the density's power (Kallioinen et al. 2024). It is 0 for a constant.
+    """
+    finite = np.isfinite(draws).all(axis=1)
+    found = np.where(finite, 0, np.nan)
+    if np.ptp(log_density) > 1e-9:
+        arviz = resolve_name(_ARVIZ)
+        weights = [np.exp(arviz.power_scale_lw(log_density, power))[np.newaxis] for power in POWERS]
+        for i in np.flatnonzero(finite & (draws != draws[:, :1]).any(axis=1)):
+            found[i] = arviz.power_scale_sense(draws[i : i + 1], *weights, *POWERS)
+    return found

@@ -1,0 +1,65 @@
+"""A table of text, which the terminal and the pages both show."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+
+
+@dataclass(frozen=True)
+class Row:
+    """`finding` is a word that colours the first cell, and `summary` a sentence on `subject`."""
+
+    cells: tuple[str, ...]
+    finding: str = ""
+    summary: str = ""
+    subject: str = ""
+
+    @property
+    def tone(self) -> str:
+        return tone(self.finding)
+
+
+_TONES = {
+    **dict.fromkeys(["pass", "ok"], "good"),
+    **dict.fromkeys(["suspect", "strong_prior"], "doubt"),
+    **dict.fromkeys(["fail", "extreme", "conflict"], "bad"),
+    **dict.fromkeys(["undetermined", "noisy", "undefined"], "open"),
+}
+
+
+def tone(finding: str | None) -> str:
+    return _TONES.get(finding or "", "plain")
+
+
+@dataclass(frozen=True)
+class Table:
+    """The first `labels` columns are words, and the others figures."""
+
+    title: str
+    columns: tuple[str, ...]
+    rows: Sequence[Row]
+    labels: int = 1
+
+    def used(self) -> list[int]:
+        """The columns that are not empty."""
+        return [i for i in range(len(self.columns)) if any(row.cells[i] for row in self.rows)]
+
+
+def number(value: float | None, form: str = ".4g") -> str:
+    return "" if value is None else format(value, form)
+
+
+def listed(labels: Sequence[str], most: int = 3) -> str:
+    return ", ".join(labels[:most]) + f" and {len(labels) - most:,} more" * (len(labels) > most)
+
+
+def p_text(p: float | None) -> str:
+    return "" if p is None else "<0.001" if p < 0.001 else ">0.999" if 1 > p > 0.999 else f"{p:.3f}"
+
+
+def is_named(names: Sequence[str], element: str | None, patterns: str) -> bool:
+    """Whether a name matches, as `gamma`, `gamma[3]` or `grid_*`. Without patterns, all do."""
+    index = f"[{element}]" if element else ""
+    own = [text.lower() for name in names for text in (name, name + index)]
+    wanted = [pattern.lower().replace("[", "[[]") for pattern in (patterns, *patterns.split())]
+    return not patterns or any(fnmatchcase(name, pattern) for pattern in wanted for name in own)
