@@ -36,8 +36,10 @@ class ByStan:
         if (method := rules.sampler.method) != "nuts":
             draws = max(rules.sampler.draws or STANS_ITERATIONS, rules.kept)
             new = Fit(posterior.approximate(method, seed, draws), None, converged=True)
+        elif rules.on_real_data:
+            posterior = narrowed(posterior, seed, rules.kept)
+            new = Fitter(posterior, rules, seed, self._engine.call_cost).on_real_data()
         else:
-            posterior = narrowed(posterior, seed, rules.kept) if rules.on_real_data else posterior
             fitter = Fitter(posterior, rules, seed, self._engine.call_cost)
             new = fitter.fit(tuning) if tuning else fitter.pilot()
         left_out = posterior.left_out if isinstance(posterior, Narrowed) else ()

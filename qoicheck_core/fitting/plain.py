@@ -3,7 +3,13 @@
 from dataclasses import replace
 
 from qoicheck_core.fitting.records import STAN, Tuning
-from qoicheck_core.fitting.rules import CAUTIOUS_ADAPT_DELTA, Fit, Rules, settled_apart
+from qoicheck_core.fitting.rules import (
+    CAUTIOUS_ADAPT_DELTA,
+    PILOT_CHAINS,
+    Fit,
+    Rules,
+    settled_apart,
+)
 from qoicheck_core.stan.engine import Nuts, Posterior
 
 DOUBLINGS = 5
@@ -36,6 +42,7 @@ def plain_fit(
         adapt_delta=rules.sampler.adapt_delta or (CAUTIOUS_ADAPT_DELTA if diverged else 0.8),
         max_treedepth=rules.sampler.max_treedepth,
         metric=settings.metric,
+        at_once=PILOT_CHAINS if rules.on_real_data else 1,  # Such a check is often a single fit.
     )
     while True:
         sample = posterior.sample(nuts)

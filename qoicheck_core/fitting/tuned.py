@@ -27,6 +27,7 @@ _MOST_KEPT = 6  # Likewise.
 _LONGEST_WHOLE_TRIAL = 5
 _POOR_ESS = 1 / 40  # For each draw.
 _MANY_STEPS = 60
+_BRIEF_TRIAL = 150
 _WORTH_TRYING = 1.3  # Times a recipe's least cost.
 _SAME_HEIGHT = 0.01
 _RETRY = 3  # What a divergence multiplies the cost by.
@@ -76,6 +77,29 @@ class Fitter:
         except _FAILURES:
             failed = [trial if self.diverged else trial.changed(cost=None) for trial in trials]
             return replace(self._plain(count), trials=tuple(failed))
+
+    def on_real_data(self) -> Fit:
+        """Here a fit is mostly draws, so a quick warm-up pays only where its draws are cheap."""
+        count, draws = self.rules.chains(pilot=True), self.rules.fewest_draws
+        if is_tuned(self.rules, self.posterior.program):
+            recipes = candidates(self._dimensions(), draws, self.call_cost)
+            for recipe in (recipe for recipe in recipes if recipe.steps < _MANY_STEPS):
+                with suppress(*_FAILURES):
+                    if self._is_easy(self._chain(recipe)):
+                        break
+            else:
+                return self._plain(count)
+            with suppress(*_FAILURES):
+                chains = [self._started(recipe, draws) for _ in range(count)]
+                if not _found_a_minor_mode(set(chains)):
+                    return self._finished(chains)
+        return self._plain(count)
+
+    def _is_easy(self, chain: Chain) -> bool:
+        chain.begin(_BRIEF_TRIAL)
+        ess = convergence(parameters(self.posterior.program, chain.sample)).ess
+        diverges = chain.sample.divergent.any()
+        return not diverges and chain.steps_per_draw < _MANY_STEPS and ess > _BRIEF_TRIAL / 10
 
     def _plain(self, chains: int) -> Fit:
         return plain_fit(self.posterior, self.rules, self.seed, chains, diverged=self.diverged)

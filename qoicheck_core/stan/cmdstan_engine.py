@@ -129,7 +129,7 @@ class CmdStanPosterior:
     def _run(self, nuts: Nuts, options: dict[str, Any]) -> cmdstanpy.CmdStanMCMC:
         return self._model.sample(
             chains=nuts.chains,
-            parallel_chains=1,
+            parallel_chains=nuts.at_once,
             iter_warmup=nuts.warmup,
             adapt_engaged=nuts.warmup > 0,
             save_warmup=nuts.keep_warmup,

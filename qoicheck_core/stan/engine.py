@@ -37,6 +37,7 @@ class Nuts:
     inverse_metric: Array | None = None
     step_size: float | None = None
     keep_warmup: bool = False
+    at_once: int = 1  # Chains that run in parallel. The draws do not depend on it.
 
 
 @dataclass(frozen=True)

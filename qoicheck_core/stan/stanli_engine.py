@@ -71,7 +71,7 @@ class StanliPosterior:
             fit = self.model.sample(
                 seed=nuts.seed,
                 chains=nuts.chains,
-                parallel_chains=1,
+                parallel_chains=nuts.at_once,
                 warmup=nuts.warmup,
                 adapt_engaged=nuts.warmup > 0,
                 save_warmup=nuts.keep_warmup,
