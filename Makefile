@@ -4,7 +4,7 @@ INSTALLED := .venv/installed
 
 .PHONY: demo test lint openapi constraints benchmark
 
-# Status 1 is a verdict, and no error of the demo.
+# Status 1 is a verdict, and no error of the demo. Ranks can differ between processors.
 demo: $(INSTALLED)
 	$(BIN)/qoicheck run examples/marginal-mean.yaml --out demo || test $$? = 1
 

@@ -222,6 +222,55 @@ paths:
                 $ref: '#/components/schemas/ProblemDocument'
       security:
       - HTTPBearer: []
+  /v1/checks/compare:
+    get:
+      summary: Compare Checks
+      description: Orders cross-validations of the same data by `elpd`. Give `id` once for each.
+      operationId: compare_checks
+      security:
+      - HTTPBearer: []
+      parameters:
+      - name: id
+        in: query
+        required: true
+        schema:
+          type: array
+          items:
+            type: string
+          minItems: 2
+          maxItems: 50
+          title: Id
+      responses:
+        '200':
+          description: Successful Response
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Ranking'
+        '401':
+          description: UNAUTHORIZED
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+        '422':
+          description: UNPROCESSABLE_ENTITY
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+        '503':
+          description: SERVICE_UNAVAILABLE
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+        '404':
+          description: NOT_FOUND
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
   /v1/checks/{id}:
     get:
       summary: Get Check
@@ -392,6 +441,62 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/Ranks'
+            text/csv: {}
+        '401':
+          description: UNAUTHORIZED
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+        '422':
+          description: UNPROCESSABLE_ENTITY
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+        '503':
+          description: SERVICE_UNAVAILABLE
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+        '404':
+          description: NOT_FOUND
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+  /v1/checks/{id}/observations:
+    get:
+      summary: Get Observations
+      description: A cross-validation's `elpd`, Pareto k and PIT for each row.
+      operationId: get_observations
+      security:
+      - HTTPBearer: []
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          title: Id
+      - name: format
+        in: query
+        required: false
+        schema:
+          enum:
+          - json
+          - csv
+          type: string
+          default: json
+          title: Format
+      responses:
+        '200':
+          description: Successful Response
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Observations'
             text/csv: {}
         '401':
           description: UNAUTHORIZED
@@ -696,7 +801,9 @@ components:
         result:
           anyOf:
           - $ref: '#/components/schemas/Result'
+          - $ref: '#/components/schemas/Findings'
           - type: 'null'
+          title: Result
           description: Null until the check has `succeeded`
       type: object
       required:
@@ -923,6 +1030,11 @@ components:
           type: string
           enum:
           - calibration
+          - prior_predictive
+          - posterior_predictive
+          - holdout
+          - cross_validation
+          - sensitivity
           - external
           title: Kind
           default: calibration
@@ -966,7 +1078,7 @@ components:
             type: object
           - type: 'null'
           title: Observed
-          description: Covariates, as CSV or Stan's JSON
+          description: Real data, as CSV or Stan's JSON
         data:
           type: string
           title: Data
@@ -1013,6 +1125,48 @@ components:
           title: Explore
           description: Questions, which are only reported
           default: []
+        plausible:
+          additionalProperties:
+            prefixItems:
+            - anyOf:
+              - type: number
+              - type: 'null'
+            - anyOf:
+              - type: number
+              - type: 'null'
+            type: array
+            maxItems: 2
+            minItems: 2
+          type: object
+          title: Plausible
+          description: 'Prior predictive: a name''s lowest and highest value'
+        holdout:
+          $ref: '#/components/schemas/Holdout'
+          default:
+            set: ''
+            divided: false
+        folds:
+          anyOf:
+          - type: integer
+            ge: 2
+            le: 5000
+          - type: 'null'
+          title: Folds
+          description: To refit
+        folds_by:
+          anyOf:
+          - type: string
+          - type: 'null'
+          title: Folds By
+          description: A column, whose groups stay whole
+        alternatives:
+          additionalProperties:
+            additionalProperties: true
+            type: object
+          type: object
+          maxProperties: 50
+          title: Alternatives
+          description: The fields that differ
         values:
           anyOf:
           - type: string
@@ -1058,6 +1212,7 @@ components:
             chains: 1
             max_treedepth: 10
             timeout: 600.0
+            digits: 0
       additionalProperties: false
       type: object
       title: Definition
@@ -1125,11 +1280,211 @@ components:
       - treedepth_hits
       title: Diagnostics
       description: Of the NUTS run that was kept. R-hat and ESS are the worst over the parameters.
+    Estimate:
+      properties:
+        name:
+          type: string
+          title: Name
+        element:
+          anyOf:
+          - type: string
+          - type: 'null'
+          title: Element
+          description: An index such as `2,3`, or a `by=` label
+        mean:
+          anyOf:
+          - type: number
+          - type: 'null'
+          title: Mean
+        sd:
+          anyOf:
+          - type: number
+          - type: 'null'
+          title: Sd
+        median:
+          anyOf:
+          - type: number
+          - type: 'null'
+          title: Median
+        interval_90:
+          prefixItems:
+          - anyOf:
+            - type: number
+            - type: 'null'
+          - anyOf:
+            - type: number
+            - type: 'null'
+          type: array
+          maxItems: 2
+          minItems: 2
+          title: Interval 90
+      type: object
+      required:
+      - name
+      - element
+      - mean
+      - sd
+      - median
+      - interval_90
+      title: Estimate
+      description: A quantity's distribution over the draws.
+    Findings:
+      properties:
+        kind:
+          type: string
+          enum:
+          - prior_predictive
+          - posterior_predictive
+          - holdout
+          - cross_validation
+          - sensitivity
+          title: Kind
+        verdict:
+          anyOf:
+          - type: string
+            const: undetermined
+          - type: 'null'
+          title: Verdict
+          description: Null unless a fit is unsound
+        reason:
+          type: string
+          title: Reason
+        warnings:
+          items:
+            type: string
+          type: array
+          title: Warnings
+        statistics:
+          items:
+            $ref: '#/components/schemas/Statistic'
+          type: array
+          title: Statistics
+          default: []
+        estimates:
+          items:
+            $ref: '#/components/schemas/Estimate'
+          type: array
+          title: Estimates
+          description: What reads no outcome
+          default: []
+        ranges:
+          items:
+            $ref: '#/components/schemas/Range'
+          type: array
+          title: Ranges
+          default: []
+        elpd:
+          anyOf:
+          - type: number
+          - type: 'null'
+          title: Elpd
+        elpd_se:
+          anyOf:
+          - type: number
+          - type: 'null'
+          title: Elpd Se
+        p_loo:
+          anyOf:
+          - type: number
+          - type: 'null'
+          title: P Loo
+        pit_p_value:
+          anyOf:
+          - type: number
+          - type: 'null'
+          title: Pit P Value
+          description: Of the test that the PITs are uniform
+        max_pareto_k:
+          anyOf:
+          - type: number
+          - type: 'null'
+          title: Max Pareto K
+        influential:
+          items:
+            $ref: '#/components/schemas/Influential'
+          type: array
+          title: Influential
+          description: The largest Pareto k
+          default: []
+        sensitivities:
+          items:
+            $ref: '#/components/schemas/Sensitivity'
+          type: array
+          title: Sensitivities
+          default: []
+        alternatives:
+          items:
+            $ref: '#/components/schemas/Refitted'
+          type: array
+          title: Alternatives
+          default: []
+        unchecked:
+          items:
+            $ref: '#/components/schemas/Unchecked'
+          type: array
+          title: Unchecked
+        plots:
+          items:
+            type: string
+          type: array
+          title: Plots
+        fits:
+          $ref: '#/components/schemas/Fits'
+        draws:
+          type: integer
+          title: Draws
+          description: Of each fit
+        engine:
+          anyOf:
+          - type: string
+            enum:
+            - stanli
+            - cmdstan
+            - rejection
+          - type: 'null'
+          title: Engine
+        engine_version:
+          anyOf:
+          - type: string
+          - type: 'null'
+          title: Engine Version
+        sampler:
+          anyOf:
+          - $ref: '#/components/schemas/Sampler'
+          - type: 'null'
+        seed:
+          type: integer
+          title: Seed
+        alpha:
+          type: number
+          title: Alpha
+        qoicheck_version:
+          type: string
+          title: Qoicheck Version
+      type: object
+      required:
+      - kind
+      - verdict
+      - reason
+      - warnings
+      - unchecked
+      - plots
+      - fits
+      - draws
+      - engine
+      - engine_version
+      - sampler
+      - seed
+      - alpha
+      - qoicheck_version
+      title: Findings
+      description: The result of a check on observed data. What its kind does not give is null or empty.
     Fits:
       properties:
         ranked:
           type: integer
           title: Ranked
+          description: Or `checked`
         unconverged:
           type: integer
           title: Unconverged
@@ -1180,7 +1535,7 @@ components:
       - ess_bulk
       - ess_tail
       title: Fits
-      description: The replicates' fits, in sum. R-hat and ESS are the worst among the ranked.
+      description: The replicates' fits, in sum. R-hat and ESS are the worst among the sound ones.
     Grid:
       properties:
         rows:
@@ -1223,6 +1578,66 @@ components:
           default: ok
       type: object
       title: Health
+    Holdout:
+      properties:
+        fraction:
+          anyOf:
+          - type: number
+            exclusiveMaximum: 1.0
+            exclusiveMinimum: 0.0
+          - type: 'null'
+          title: Fraction
+          description: Half, by default
+        by:
+          anyOf:
+          - type: string
+          - type: 'null'
+          title: By
+          description: A column, whose groups are held out whole
+        table:
+          anyOf:
+          - type: string
+          - items: {}
+            type: array
+          - additionalProperties: true
+            type: object
+          - type: 'null'
+          title: Table
+          description: The held-out rows, as a second table
+        set:
+          type: string
+          title: Set
+          description: Statements for the held-out rows, as in a grid
+          default: ''
+        divided:
+          anyOf:
+          - type: integer
+            maximum: 5000.0
+            minimum: 2.0
+          - type: boolean
+          title: Divided
+          description: A number of blocks, or true
+          default: false
+      additionalProperties: false
+      type: object
+      title: Holdout
+      description: Which rows are kept from the fit.
+    Influential:
+      properties:
+        row:
+          type: integer
+          title: Row
+        pareto_k:
+          anyOf:
+          - type: number
+          - type: 'null'
+          title: Pareto K
+          description: Null if it is infinite
+      type: object
+      required:
+      - row
+      - pareto_k
+      title: Influential
     NoiseShare:
       properties:
         prior:
@@ -1241,6 +1656,50 @@ components:
       - posterior
       title: NoiseShare
       description: The share of each side's variance that is a grid's simulation noise.
+    Observation:
+      properties:
+        row:
+          type: integer
+          title: Row
+        elpd:
+          anyOf:
+          - type: number
+          - type: 'null'
+          title: Elpd
+        pareto_k:
+          anyOf:
+          - type: number
+          - type: 'null'
+          title: Pareto K
+        pit:
+          anyOf:
+          - type: number
+          - type: 'null'
+          title: Pit
+        fold:
+          anyOf:
+          - type: integer
+          - type: 'null'
+          title: Fold
+      type: object
+      required:
+      - row
+      - elpd
+      - pareto_k
+      - pit
+      - fold
+      title: Observation
+    Observations:
+      properties:
+        observations:
+          items:
+            $ref: '#/components/schemas/Observation'
+          type: array
+          title: Observations
+      type: object
+      required:
+      - observations
+      title: Observations
     Outline:
       properties:
         valid:
@@ -1248,18 +1707,33 @@ components:
           const: true
           title: Valid
           default: true
+        kind:
+          type: string
+          enum:
+          - calibration
+          - prior_predictive
+          - posterior_predictive
+          - holdout
+          - cross_validation
+          - sensitivity
+          - external
+          title: Kind
         engine:
           anyOf:
           - type: string
             enum:
             - stanli
             - cmdstan
+            - rejection
           - type: 'null'
           title: Engine
-          description: Null for an external check
+          description: Null where nothing is fitted
+        sampler:
+          $ref: '#/components/schemas/Sampler'
         replicates:
           type: integer
           title: Replicates
+          description: On observed data, the number of fits
         max_rank:
           type: integer
           title: Max Rank
@@ -1271,6 +1745,7 @@ components:
             $ref: '#/components/schemas/Pair'
           type: array
           title: Pairs
+          default: []
         quantities:
           items:
             type: string
@@ -1297,11 +1772,12 @@ components:
           default: []
       type: object
       required:
+      - kind
       - engine
+      - sampler
       - replicates
       - max_rank
       - alpha
-      - pairs
       - unchecked
       title: Outline
       description: What a valid definition will compare, and on which engine.
@@ -1402,11 +1878,11 @@ components:
         done:
           type: integer
           title: Done
-          description: Replicates that have ended, whether ranked or not
+          description: Replicates that have ended, sound or not
         failed:
           type: integer
           title: Failed
-          description: Those among `done` that were not ranked
+          description: Those among `done` that failed or did not converge
         reused:
           type: integer
           title: Reused
@@ -1418,6 +1894,92 @@ components:
       - failed
       - reused
       title: Progress
+    Range:
+      properties:
+        name:
+          type: string
+          title: Name
+        minimum:
+          anyOf:
+          - type: number
+          - type: 'null'
+          title: Minimum
+        interval_99:
+          prefixItems:
+          - anyOf:
+            - type: number
+            - type: 'null'
+          - anyOf:
+            - type: number
+            - type: 'null'
+          type: array
+          maxItems: 2
+          minItems: 2
+          title: Interval 99
+        median:
+          anyOf:
+          - type: number
+          - type: 'null'
+          title: Median
+        maximum:
+          anyOf:
+          - type: number
+          - type: 'null'
+          title: Maximum
+        observed:
+          anyOf:
+          - prefixItems:
+            - anyOf:
+              - type: number
+              - type: 'null'
+            - anyOf:
+              - type: number
+              - type: 'null'
+            type: array
+            maxItems: 2
+            minItems: 2
+          - type: 'null'
+          title: Observed
+          description: The least and the greatest
+        plausible:
+          anyOf:
+          - prefixItems:
+            - anyOf:
+              - type: number
+              - type: 'null'
+            - anyOf:
+              - type: number
+              - type: 'null'
+            type: array
+            maxItems: 2
+            minItems: 2
+          - type: 'null'
+          title: Plausible
+        share_outside:
+          anyOf:
+          - type: number
+          - type: 'null'
+          title: Share Outside
+          description: Of the values
+        share_of_datasets:
+          anyOf:
+          - type: number
+          - type: 'null'
+          title: Share Of Datasets
+          description: With at least one value outside
+      type: object
+      required:
+      - name
+      - minimum
+      - interval_99
+      - median
+      - maximum
+      - observed
+      - plausible
+      - share_outside
+      - share_of_datasets
+      title: Range
+      description: Of all the elements of a name, over all the simulated data sets.
     Rank:
       properties:
         replicate:
@@ -1464,6 +2026,35 @@ components:
       - prior_value
       - posterior_mean
       title: Rank
+    Ranking:
+      properties:
+        verdict:
+          anyOf:
+          - type: string
+          - type: 'null'
+          title: Verdict
+          description: '`undetermined` if a fit is unsound, or else null'
+        reason:
+          type: string
+          title: Reason
+        warnings:
+          items:
+            type: string
+          type: array
+          title: Warnings
+        checks:
+          items:
+            $ref: '#/components/schemas/Standing'
+          type: array
+          title: Checks
+      type: object
+      required:
+      - verdict
+      - reason
+      - warnings
+      - checks
+      title: Ranking
+      description: The best first.
     Ranks:
       properties:
         ranks:
@@ -1475,6 +2066,67 @@ components:
       required:
       - ranks
       title: Ranks
+    Refitted:
+      properties:
+        name:
+          type: string
+          title: Name
+        element:
+          anyOf:
+          - type: string
+          - type: 'null'
+          title: Element
+          description: An index such as `2,3`, or a `by=` label
+        mean:
+          anyOf:
+          - type: number
+          - type: 'null'
+          title: Mean
+        sd:
+          anyOf:
+          - type: number
+          - type: 'null'
+          title: Sd
+        median:
+          anyOf:
+          - type: number
+          - type: 'null'
+          title: Median
+        interval_90:
+          prefixItems:
+          - anyOf:
+            - type: number
+            - type: 'null'
+          - anyOf:
+            - type: number
+            - type: 'null'
+          type: array
+          maxItems: 2
+          minItems: 2
+          title: Interval 90
+        alternative:
+          anyOf:
+          - type: string
+          - type: 'null'
+          title: Alternative
+          description: Null for the definition itself
+        shift:
+          anyOf:
+          - type: number
+          - type: 'null'
+          title: Shift
+          description: Of the mean, in the definition's own posterior SDs
+      type: object
+      required:
+      - name
+      - element
+      - mean
+      - sd
+      - median
+      - interval_90
+      - alternative
+      - shift
+      title: Refitted
     Replicate:
       properties:
         replicate:
@@ -1484,6 +2136,7 @@ components:
           type: string
           enum:
           - ranked
+          - checked
           - unconverged
           - timed_out
           - failed
@@ -1546,7 +2199,10 @@ components:
       - replicate
       - status
       title: Replicate
-      description: How one replicate ended. Only a `ranked` one counts toward the comparisons.
+      description: 'How one replicate ended. Only a `ranked` one counts toward the comparisons.
+
+
+        On observed data it is one fit, of all the rows, a split or an alternative, and ends `checked`.'
     ReplicateDetail:
       properties:
         replicate:
@@ -1556,6 +2212,7 @@ components:
           type: string
           enum:
           - ranked
+          - checked
           - unconverged
           - timed_out
           - failed
@@ -1687,6 +2344,7 @@ components:
             enum:
             - stanli
             - cmdstan
+            - rejection
           - type: 'null'
           title: Engine
         engine_version:
@@ -1733,6 +2391,7 @@ components:
       - max_rank
       - qoicheck_version
       title: Result
+      description: Of a calibration check, or an external one.
     Sampler:
       properties:
         engine:
@@ -1741,6 +2400,7 @@ components:
           - auto
           - stanli
           - cmdstan
+          - rejection
           title: Engine
           default: auto
         method:
@@ -1807,10 +2467,195 @@ components:
           title: Timeout
           description: Seconds for one replicate
           default: 600
+        digits:
+          type: integer
+          maximum: 15.0
+          minimum: -15.0
+          title: Digits
+          description: Decimals that `rejection` matches
+          default: 0
       additionalProperties: false
       type: object
       title: Sampler
       description: How each replicate is fitted.
+    Sensitivity:
+      properties:
+        name:
+          type: string
+          title: Name
+        element:
+          anyOf:
+          - type: string
+          - type: 'null'
+          title: Element
+          description: An index such as `2,3`, or a `by=` label
+        prior:
+          anyOf:
+          - type: number
+          - type: 'null'
+          title: Prior
+          description: To all the top-level priors together
+        likelihood:
+          anyOf:
+          - type: number
+          - type: 'null'
+          title: Likelihood
+        priors:
+          additionalProperties:
+            anyOf:
+            - type: number
+            - type: 'null'
+          type: object
+          title: Priors
+          description: To each of them alone
+        sensitive_to:
+          items:
+            type: string
+          type: array
+          title: Sensitive To
+          description: The priors that reach the threshold alone
+        diagnosis:
+          anyOf:
+          - type: string
+            enum:
+            - conflict
+            - strong_prior
+          - type: 'null'
+          title: Diagnosis
+      type: object
+      required:
+      - name
+      - element
+      - prior
+      - likelihood
+      - priors
+      - sensitive_to
+      - diagnosis
+      title: Sensitivity
+    Standing:
+      properties:
+        id:
+          type: string
+          title: Id
+        name:
+          type: string
+          title: Name
+        elpd:
+          type: number
+          title: Elpd
+        elpd_se:
+          type: number
+          title: Elpd Se
+        p_loo:
+          type: number
+          title: P Loo
+        elpd_diff:
+          type: number
+          title: Elpd Diff
+          description: Against the best
+        se_diff:
+          type: number
+          title: Se Diff
+      type: object
+      required:
+      - id
+      - name
+      - elpd
+      - elpd_se
+      - p_loo
+      - elpd_diff
+      - se_diff
+      title: Standing
+    Statistic:
+      properties:
+        name:
+          type: string
+          title: Name
+        element:
+          anyOf:
+          - type: string
+          - type: 'null'
+          title: Element
+          description: An index such as `2,3`, or a `by=` label
+        mean:
+          anyOf:
+          - type: number
+          - type: 'null'
+          title: Mean
+        sd:
+          anyOf:
+          - type: number
+          - type: 'null'
+          title: Sd
+        median:
+          anyOf:
+          - type: number
+          - type: 'null'
+          title: Median
+        interval_90:
+          prefixItems:
+          - anyOf:
+            - type: number
+            - type: 'null'
+          - anyOf:
+            - type: number
+            - type: 'null'
+          type: array
+          maxItems: 2
+          minItems: 2
+          title: Interval 90
+        observed:
+          anyOf:
+          - type: number
+          - type: 'null'
+          title: Observed
+          description: Its mean, if it reads parameters
+        p_value:
+          anyOf:
+          - type: number
+          - type: 'null'
+          title: P Value
+          description: P(replicated >= observed), with ties as half. In a divided check, the test that
+            `p_values` are uniform
+        p_values:
+          items:
+            type: number
+          type: array
+          title: P Values
+          description: Of a divided check's blocks
+          default: []
+        p_adjusted:
+          anyOf:
+          - type: number
+          - type: 'null'
+          title: P Adjusted
+          description: For both tails, after Holm's correction
+        finding:
+          anyOf:
+          - type: string
+            enum:
+            - extreme
+            - suspect
+            - undefined
+            - ok
+            - weak
+          - type: 'null'
+          title: Finding
+          description: Null without an observed value
+        summary:
+          type: string
+          title: Summary
+          default: ''
+      type: object
+      required:
+      - name
+      - element
+      - mean
+      - sd
+      - median
+      - interval_90
+      title: Statistic
+      description: The distribution is that of the replicated data's statistic.
     Trial:
       properties:
         recipe:

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from qoicheck_core.definition import Definition, Grid, Sampler
+from qoicheck_core.definition import Definition, Grid, Holdout, Sampler
 from qoicheck_core.document import Document
 from qoicheck_core.language.distributions import DISTRIBUTIONS
 from qoicheck_core.language.functions import FUNCTIONS
@@ -27,8 +27,10 @@ def test_the_reference_has_each_function_and_distribution(name):
 
 
 def test_the_reference_has_each_field():
-    text = (DOCS / "definition.md").read_text() + (DOCS / "grids.md").read_text()
-    fields = [*Definition.model_fields, *Sampler.model_fields, *Grid.model_fields]
+    text = "".join(
+        (DOCS / f"{page}.md").read_text() for page in ("definition", "grids", "real-data")
+    )
+    fields = [field for part in (Definition, Sampler, Grid, Holdout) for field in part.model_fields]
     assert [field for field in fields if f"| `{field}` |" not in text] == []
 
 

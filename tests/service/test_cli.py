@@ -12,7 +12,7 @@ import psutil
 import pytest
 import yaml
 
-from qoicheck_core.plots import PLOTS
+from qoicheck_core.plots import Subject
 from qoicheck_store import queries
 from qoicheck_store.database import Database
 from support import EXAMPLES, ROOT, servers
@@ -40,7 +40,9 @@ def test_a_pass_exits_with_0_and_writes_its_files(write, tmp_path):
     assert done.stdout.startswith("[red]Mean[/red]\n")
     assert "PASS. No claim failed, of 2 tested on 20 replicates." in done.stdout
     written = {path.name for path in (tmp_path / "out").iterdir()}
-    assert written == {"check.json", "ranks.csv", "replicates.json"} | {f"{p}.png" for p in PLOTS}
+    assert written == {"check.json", "ranks.csv", "replicates.json"} | {
+        f"{p}.png" for p in Subject.plots
+    }
 
 
 def test_a_failure_exits_with_1_and_json_stands_alone(write):

@@ -52,9 +52,8 @@ class Exhibit:
 
     @property
     def simulated(self) -> str:
-        return (
-            "simulated from the prior" if self.findings.kind == "prior_predictive" else "replicated"
-        )
+        source = "prior" if self.findings.kind == "prior_predictive" else "fit"
+        return f"simulated from the {source}"
 
     def figure(self, panels: Sequence[Panel], legend: str, x_axis: str) -> "Figure":
         from qoicheck_core.plots.sheet import Sheet, Words, extra_inches, message_figure, wrap

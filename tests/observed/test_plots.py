@@ -1,0 +1,38 @@
+import numpy as np
+import pytest
+
+from qoicheck_core import plots
+from support.checks import define
+from support.observed import GROUPED, Found, grouped_columns, table
+
+COUNTS = {
+    "kind": "posterior_predictive",
+    "model": """data { int N; array[N] int y; } parameters { real<lower=0> rate; }
+    model { rate ~ gamma(2, 0.5); y ~ poisson(rate); }""",
+    "data": "N = rows",
+    "prior": "rate ~ gamma(2, 0.5)",
+    "response": "y ~ poisson(rate, size=N)",
+    "observed": table(y=np.random.default_rng(1).negative_binomial(2, 0.3, 200)),
+}
+SITES = GROUPED | {"observed": table(**grouped_columns())}
+WIDER = {"wider": {"model": GROUPED["model"].replace("b ~ normal(0, 1)", "b ~ normal(0, 5)")}}
+CHECKS = {
+    "counts": COUNTS,
+    "prior": SITES | {"kind": "prior_predictive", "plausible": {"y": [-3, 3]}},
+    "holdout": SITES | {"holdout": {"by": "site"}, "quantities": {"m": "mean(y, by=site)"}},
+    "divided": COUNTS | {"kind": "holdout", "holdout": {"divided": True}},
+    "loo": SITES | {"kind": "cross_validation"},
+    "sensitivity": SITES | {"kind": "sensitivity", "alternatives": WIDER},
+}
+
+
+@pytest.fixture(scope="module")
+def exhibits():
+    return [Found(define(fields, name="<b> $x^$")).exhibit for fields in CHECKS.values()]
+
+
+@pytest.mark.parametrize("plot", [name for name in plots.PLOTS if name not in plots.Subject.plots])
+def test_each_plot_belongs_to_a_kind_and_keeps_the_name_as_text(exhibits, plot):
+    images = [plots.render(plot, shown, "svg") for shown in exhibits if plot in shown.plots]
+    assert images
+    assert all(b"&lt;b&gt; $x^$" in image for image in images)
