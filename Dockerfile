@@ -4,6 +4,7 @@ COPY . /src
 RUN pip install --no-cache-dir --constraint /src/constraints.txt /src && rm -r /src
 USER qoicheck
 WORKDIR /home/qoicheck
+RUN mkdir --mode 700 .qoicheck .qoicheck/programs
 ENTRYPOINT ["qoicheck"]
 
 FROM api AS worker

@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: demo test lint openapi constraints benchmark
+.PHONY: demo test stress lint openapi constraints benchmark
 
 # Status 1 is a verdict, and no error of the demo. Ranks can differ between processors.
 demo: $(INSTALLED)
@@ -10,7 +10,12 @@ demo: $(INSTALLED)
 
 # The tests install and start PostgreSQL, Redis and CmdStan themselves.
 test: lint
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
+
+# 50 faults in a random order, a long Schemathesis run, and 50 clients at once.
+stress: $(INSTALLED)
+	$(BIN)/pytest -m long
+	PYTHONPATH=tests $(BIN)/python -m benchmarks.load
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

@@ -6,10 +6,29 @@ paths:
   /v1/checks:
     post:
       summary: Submit Check
-      description: Validates the definition, stores it and queues its replicates.
+      description: Validates the definition and queues it. Repeating a key gives the first check again.
       operationId: submit_check
       security:
       - HTTPBearer: []
+      parameters:
+      - name: shared
+        in: query
+        required: false
+        schema:
+          type: boolean
+          description: Whether the whole lab may read it
+          default: false
+          title: Shared
+        description: Whether the whole lab may read it
+      - name: idempotency-key
+        in: header
+        required: false
+        schema:
+          type: string
+          maxLength: 255
+          pattern: ^[ -~]*$
+          default: ''
+          title: Idempotency-Key
       responses:
         '202':
           description: Successful Response
@@ -25,6 +44,12 @@ paths:
                 $ref: '#/components/schemas/ProblemDocument'
         '422':
           description: UNPROCESSABLE_ENTITY
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+        '429':
+          description: TOO_MANY_REQUESTS
           content:
             application/problem+json:
               schema:
@@ -71,7 +96,7 @@ paths:
                 contentMediaType: text/plain
     get:
       summary: List Checks
-      description: The newest first.
+      description: Yours, and those shared with the lab. The newest first.
       operationId: list_checks
       security:
       - HTTPBearer: []
@@ -113,6 +138,15 @@ paths:
           default: ''
           title: Name
         description: Any part
+      - name: owner
+        in: query
+        required: false
+        schema:
+          type: string
+          maxLength: 64
+          pattern: ^[^\x00]*$
+          default: ''
+          title: Owner
       - name: limit
         in: query
         required: false
@@ -146,6 +180,12 @@ paths:
                 $ref: '#/components/schemas/ProblemDocument'
         '422':
           description: UNPROCESSABLE_ENTITY
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+        '429':
+          description: TOO_MANY_REQUESTS
           content:
             application/problem+json:
               schema:
@@ -198,6 +238,12 @@ paths:
                 $ref: '#/components/schemas/ProblemDocument'
         '422':
           description: UNPROCESSABLE_ENTITY
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+        '429':
+          description: TOO_MANY_REQUESTS
           content:
             application/problem+json:
               schema:
@@ -259,6 +305,12 @@ paths:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/ProblemDocument'
+        '429':
+          description: TOO_MANY_REQUESTS
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
         '503':
           description: SERVICE_UNAVAILABLE
           content:
@@ -313,6 +365,12 @@ paths:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/ProblemDocument'
+        '429':
+          description: TOO_MANY_REQUESTS
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
         '503':
           description: SERVICE_UNAVAILABLE
           content:
@@ -353,8 +411,20 @@ paths:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/ProblemDocument'
+        '429':
+          description: TOO_MANY_REQUESTS
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
         '503':
           description: SERVICE_UNAVAILABLE
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+        '403':
+          description: FORBIDDEN
           content:
             application/problem+json:
               schema:
@@ -394,6 +464,12 @@ paths:
                 $ref: '#/components/schemas/ProblemDocument'
         '422':
           description: UNPROCESSABLE_ENTITY
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+        '429':
+          description: TOO_MANY_REQUESTS
           content:
             application/problem+json:
               schema:
@@ -454,6 +530,12 @@ paths:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/ProblemDocument'
+        '429':
+          description: TOO_MANY_REQUESTS
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
         '503':
           description: SERVICE_UNAVAILABLE
           content:
@@ -510,6 +592,12 @@ paths:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/ProblemDocument'
+        '429':
+          description: TOO_MANY_REQUESTS
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
         '503':
           description: SERVICE_UNAVAILABLE
           content:
@@ -530,12 +618,6 @@ paths:
       security:
       - HTTPBearer: []
       parameters:
-      - name: id
-        in: path
-        required: true
-        schema:
-          type: string
-          title: Id
       - name: plot
         in: path
         required: true
@@ -548,6 +630,12 @@ paths:
         schema:
           type: string
           title: Format
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          title: Id
       - name: name
         in: query
         required: false
@@ -573,6 +661,12 @@ paths:
                 $ref: '#/components/schemas/ProblemDocument'
         '422':
           description: UNPROCESSABLE_ENTITY
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+        '429':
+          description: TOO_MANY_REQUESTS
           content:
             application/problem+json:
               schema:
@@ -622,6 +716,12 @@ paths:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/ProblemDocument'
+        '429':
+          description: TOO_MANY_REQUESTS
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
         '503':
           description: SERVICE_UNAVAILABLE
           content:
@@ -642,18 +742,18 @@ paths:
       security:
       - HTTPBearer: []
       parameters:
-      - name: id
-        in: path
-        required: true
-        schema:
-          type: string
-          title: Id
       - name: number
         in: path
         required: true
         schema:
           type: integer
           title: Number
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          title: Id
       responses:
         '200':
           description: Successful Response
@@ -673,6 +773,12 @@ paths:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/ProblemDocument'
+        '429':
+          description: TOO_MANY_REQUESTS
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
         '503':
           description: SERVICE_UNAVAILABLE
           content:
@@ -687,6 +793,120 @@ paths:
                 $ref: '#/components/schemas/ProblemDocument'
         '410':
           description: GONE
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+  /v1/checks/{id}/share:
+    post:
+      summary: Share Check
+      description: Lets the whole lab read it, with its data.
+      operationId: share_check
+      security:
+      - HTTPBearer: []
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          title: Id
+      responses:
+        '200':
+          description: Successful Response
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Check'
+        '401':
+          description: UNAUTHORIZED
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+        '422':
+          description: UNPROCESSABLE_ENTITY
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+        '429':
+          description: TOO_MANY_REQUESTS
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+        '503':
+          description: SERVICE_UNAVAILABLE
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+        '403':
+          description: FORBIDDEN
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+        '404':
+          description: NOT_FOUND
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+  /v1/checks/{id}/unshare:
+    post:
+      summary: Unshare Check
+      description: Makes it yours alone again.
+      operationId: unshare_check
+      security:
+      - HTTPBearer: []
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          title: Id
+      responses:
+        '200':
+          description: Successful Response
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Check'
+        '401':
+          description: UNAUTHORIZED
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+        '422':
+          description: UNPROCESSABLE_ENTITY
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+        '429':
+          description: TOO_MANY_REQUESTS
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+        '503':
+          description: SERVICE_UNAVAILABLE
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+        '403':
+          description: FORBIDDEN
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+        '404':
+          description: NOT_FOUND
           content:
             application/problem+json:
               schema:
@@ -725,8 +945,20 @@ paths:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/ProblemDocument'
+        '429':
+          description: TOO_MANY_REQUESTS
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
         '503':
           description: SERVICE_UNAVAILABLE
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+        '403':
+          description: FORBIDDEN
           content:
             application/problem+json:
               schema:
@@ -740,7 +972,7 @@ paths:
   /healthz:
     get:
       summary: Health
-      description: Answers while the process is alive. It needs no token.
+      description: Answers while the process is alive.
       operationId: health
       responses:
         '200':
@@ -749,6 +981,34 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/Health'
+  /readyz:
+    get:
+      summary: Readiness
+      description: 503 without the database. Without the broker, submissions are still accepted.
+      operationId: readiness
+      responses:
+        '200':
+          description: Successful Response
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Readiness'
+        '503':
+          description: SERVICE_UNAVAILABLE
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/ProblemDocument'
+  /metrics:
+    get:
+      summary: Metrics
+      description: For Prometheus. They name no user and no check.
+      operationId: metrics
+      responses:
+        '200':
+          description: Successful Response
+          content:
+            text/plain: {}
 components:
   schemas:
     Check:
@@ -762,6 +1022,13 @@ components:
         kind:
           type: string
           title: Kind
+        owner:
+          type: string
+          title: Owner
+        shared:
+          type: boolean
+          title: Shared
+          description: Whether the whole lab may read it
         state:
           type: string
           enum:
@@ -810,6 +1077,8 @@ components:
       - id
       - name
       - kind
+      - owner
+      - shared
       - state
       - verdict
       - created_at
@@ -845,6 +1114,13 @@ components:
         kind:
           type: string
           title: Kind
+        owner:
+          type: string
+          title: Owner
+        shared:
+          type: boolean
+          title: Shared
+          description: Whether the whole lab may read it
         state:
           type: string
           enum:
@@ -886,6 +1162,8 @@ components:
       - id
       - name
       - kind
+      - owner
+      - shared
       - state
       - verdict
       - created_at
@@ -1149,7 +1427,6 @@ components:
           anyOf:
           - type: integer
             ge: 2
-            le: 5000
           - type: 'null'
           title: Folds
           description: To refit
@@ -1164,7 +1441,6 @@ components:
             additionalProperties: true
             type: object
           type: object
-          maxProperties: 50
           title: Alternatives
           description: The fields that differ
         values:
@@ -1181,7 +1457,6 @@ components:
           anyOf:
           - type: integer
             ge: 1
-            le: 100000
           - type: 'null'
           title: Replicates
           description: 100, or all that are uploaded
@@ -1199,7 +1474,6 @@ components:
           default: 0.05
         max_rank:
           type: integer
-          maximum: 4999.0
           minimum: 1.0
           title: Max Rank
           default: 99
@@ -1211,7 +1485,6 @@ components:
             tune: true
             chains: 1
             max_treedepth: 10
-            timeout: 600.0
             digits: 0
       additionalProperties: false
       type: object
@@ -1542,7 +1815,6 @@ components:
           anyOf:
           - type: integer
             ge: 1
-            le: 10000000
           - type: 'null'
           title: Rows
         table:
@@ -1612,7 +1884,6 @@ components:
         divided:
           anyOf:
           - type: integer
-            maximum: 5000.0
             minimum: 2.0
           - type: boolean
           title: Divided
@@ -2066,6 +2337,34 @@ components:
       required:
       - ranks
       title: Ranks
+    Readiness:
+      properties:
+        status:
+          type: string
+          enum:
+          - ok
+          - degraded
+          title: Status
+          description: '`degraded` while the broker is down'
+        database:
+          type: string
+          const: ok
+          title: Database
+          default: ok
+        broker:
+          anyOf:
+          - type: string
+            enum:
+            - ok
+            - unreachable
+          - type: 'null'
+          title: Broker
+          description: Null with local workers
+      type: object
+      required:
+      - status
+      - broker
+      title: Readiness
     Refitted:
       properties:
         name:
@@ -2419,7 +2718,6 @@ components:
           default: true
         chains:
           type: integer
-          maximum: 16.0
           minimum: 1.0
           title: Chains
           default: 1
@@ -2427,14 +2725,12 @@ components:
           anyOf:
           - type: integer
             ge: 1
-            le: 100000
           - type: 'null'
           title: Warmup
         draws:
           anyOf:
           - type: integer
             ge: 1
-            le: 100000
           - type: 'null'
           title: Draws
           description: The fewest, for each chain
@@ -2461,12 +2757,12 @@ components:
           - type: 'null'
           title: Metric
         timeout:
-          type: number
-          maximum: 86400.0
-          exclusiveMinimum: 0.0
+          anyOf:
+          - type: number
+            exclusiveMinimum: 0.0
+          - type: 'null'
           title: Timeout
-          description: Seconds for one replicate
-          default: 600
+          description: 'Seconds for one replicate: 600, if the limit allows'
         digits:
           type: integer
           maximum: 15.0

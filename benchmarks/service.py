@@ -7,8 +7,7 @@ import os
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable
 from functools import partial
 from importlib import import_module
 from statistics import median
@@ -23,6 +22,7 @@ from qoicheck_core.plots import Subject
 
 PLOTS = Subject.plots
 servers: Any = import_module("support.servers")
+Lab: Any = import_module("support.lab").Lab
 
 
 def seconds(action: Callable[[], object]) -> float:
@@ -40,28 +40,21 @@ def over_http(api: httpx.Client, check: Definition) -> tuple[float, str, dict[st
     return time.perf_counter() - start, url, result
 
 
-@contextmanager
-def lab(tools: object, database: str, workers: int) -> Iterator[httpx.Client]:
-    port = servers.free_port()
-    with empty_home() as environment, servers.redis_server(tools, port), ExitStack() as stack:
-        environment |= {"QOICHECK_DATABASE_URL": database, "QOICHECK_WORKERS": "1"}
-        environment |= {"QOICHECK_BROKER_URL": f"redis://127.0.0.1:{port}/0"}
-        for _ in range(workers):
-            stack.enter_context(servers.running(servers.qoicheck("worker"), env=environment))
-        yield stack.enter_context(servers.api(**environment))
-
-
 def case_study(replicates: list[int]) -> None:
     heading(
         "Replicates", "`qoicheck run`", "Two Celery workers", "One", "Two against one", "Results"
     )
-    with servers.installed_tools() as tools, servers.postgres_server(tools) as new_database:
+    with servers.installed_tools() as tools, servers.postgres_server(tools) as postgres:
         for count in replicates:
             check, found = definition("case-1", replicates=count), []
             embedded = run(check)
             for workers in (2, 1):
-                with lab(tools, new_database(), workers) as api:
-                    found.append(over_http(api, check))
+                with empty_home() as environment:
+                    lab = Lab(
+                        tools, postgres, [environment["QOICHECK_HOME"]] * workers, **environment
+                    )
+                    with lab.running():
+                        found.append(over_http(lab.client, check))
             times = embedded.seconds, found[0][0], found[1][0]
             same = "identical" if embedded.result == found[0][2] == found[1][2] else "DIFFERENT"
             row(count, *(f"{t:.1f} s" for t in times), f"{times[2] / times[1]:.2f}", same)

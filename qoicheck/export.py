@@ -10,6 +10,7 @@ from qoicheck_core.observed.elpd import Observations, Pointwise
 from qoicheck_core.records import Replicates
 from qoicheck_store import queries
 from qoicheck_store.database import Database
+from qoicheck_store.refusals import NotFound
 from qoicheck_store.views import Check
 
 
@@ -23,7 +24,7 @@ def export(db: Database, check: Check, folder: Path, *, names: str, draws: bool)
             yield detail.model_dump_json().encode() + b"\n"
 
     files: dict[str, Iterable[bytes]] = {}
-    with suppress(queries.NotFound):  # On observed data, a check that failed has no plots.
+    with suppress(NotFound):  # On observed data, a check that failed has no plots.
         subject = queries.subject(db, check.id, names)
         files |= {f"{name}.png": [plots.render(name, subject, "png")] for name in subject.plots}
         if isinstance(subject, plots.Subject):

@@ -4,7 +4,15 @@ import json
 import re
 from typing import Annotated, Any, Literal, Self, get_args
 
-from pydantic import BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    ValidationInfo,
+    model_validator,
+)
 from pydantic_core import PydanticCustomError
 
 from qoicheck_core import limits
@@ -52,6 +60,21 @@ def _at(key: str, message: str) -> PydanticCustomError:
     return PydanticCustomError("at_field", "{message}", {"message": message, "key": key})
 
 
+SUBMITTED = "submitted"  # As the context of validation.
+
+
+def _at_most(limit: int) -> AfterValidator:
+    """Only a new definition is held to it. A stored one must open under any later settings."""
+
+    def check(value: Any, info: ValidationInfo) -> Any:
+        size = len(value) if isinstance(value, dict) else value
+        if info.context == SUBMITTED and size and size > limit:
+            raise PydanticCustomError("limit", "The limit is {most}", {"most": f"{limit:,}"})
+        return value
+
+    return AfterValidator(check)
+
+
 class _Section(Frozen):
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False)
 
@@ -76,7 +99,7 @@ class _Section(Frozen):
 class Grid(_Section):
     """A reference population: the same model with some names replaced."""
 
-    rows: Count | None = Field(default=None, ge=1, le=limits.GRID_ROWS)
+    rows: Annotated[Count | None, _at_most(limits.GRID_ROWS)] = Field(default=None, ge=1)
     table: Data | None = Field(default=None, description="Rows, as CSV")
     cross: str = Field(default="", description="Vectors, whose combinations are the rows")
     set: str = Field(default="", description="Statements, in order, that replace or add names")
@@ -95,16 +118,22 @@ class Sampler(_Section):
     engine: Annotated[Literal["auto", EngineName], _AnyCase] = "auto"
     method: Annotated[Literal["nuts", Approximation], _AnyCase] = "nuts"
     tune: bool = Field(default=True, description="False gives Stan's defaults")
-    chains: int = Field(default=1, ge=1, le=limits.CHAINS)
-    warmup: Count | None = Field(default=None, ge=1, le=limits.ITERATIONS)
-    draws: Count | None = Field(
-        default=None, ge=1, le=limits.ITERATIONS, description="The fewest, for each chain"
+    chains: Annotated[int, _at_most(limits.CHAINS)] = Field(default=1, ge=1)
+    warmup: Annotated[Count | None, _at_most(limits.ITERATIONS)] = Field(default=None, ge=1)
+    draws: Annotated[Count | None, _at_most(limits.ITERATIONS)] = Field(
+        default=None, ge=1, description="The fewest, for each chain"
     )
     adapt_delta: float | None = Field(default=None, gt=0, lt=1)
     max_treedepth: int = Field(default=10, ge=1, le=20)
     metric: Annotated[Metric, _AnyCase] | None = None
-    timeout: float = Field(default=600, gt=0, le=86_400, description="Seconds for one replicate")
+    timeout: Annotated[float | None, _at_most(limits.FIT_SECONDS)] = Field(
+        default=None, gt=0, description="Seconds for one replicate: 600, if the limit allows"
+    )
     digits: int = Field(default=0, ge=-15, le=15, description="Decimals that `rejection` matches")
+
+    @property
+    def seconds(self) -> float:
+        return min(self.timeout or 600, limits.FIT_SECONDS)
 
     @property
     def is_nuts(self) -> bool:
@@ -124,7 +153,7 @@ class Holdout(_Section):
     by: str | None = Field(default=None, description="A column, whose groups are held out whole")
     table: Data | None = Field(default=None, description="The held-out rows, as a second table")
     set: str = Field(default="", description="Statements for the held-out rows, as in a grid")
-    divided: Annotated[int, Field(ge=2, le=limits.FITS)] | bool = Field(
+    divided: Annotated[int, Field(ge=2), _at_most(limits.FITS)] | bool = Field(
         default=False, union_mode="left_to_right", description="A number of blocks, or true"
     )
 
@@ -167,18 +196,20 @@ class Definition(_Section):
         default_factory=dict, description="Prior predictive: a name's lowest and highest value"
     )
     holdout: Holdout = Holdout()
-    folds: Count | None = Field(default=None, ge=2, le=limits.FITS, description="To refit")
+    folds: Annotated[Count | None, _at_most(limits.FITS)] = Field(
+        default=None, ge=2, description="To refit"
+    )
     folds_by: str | None = Field(default=None, description="A column, whose groups stay whole")
-    alternatives: dict[str, dict[str, Any]] = Field(
-        default_factory=dict, max_length=limits.ALTERNATIVES, description="The fields that differ"
+    alternatives: Annotated[dict[str, dict[str, Any]], _at_most(limits.ALTERNATIVES)] = Field(
+        default_factory=dict, description="The fields that differ"
     )
     values: Data | None = Field(default=None, description="Draws or ranks from other software")
-    replicates: Count | None = Field(
-        default=None, ge=1, le=limits.REPLICATES, description="100, or all that are uploaded"
+    replicates: Annotated[Count | None, _at_most(limits.REPLICATES)] = Field(
+        default=None, ge=1, description="100, or all that are uploaded"
     )
     seed: int = Field(default=1, ge=0, lt=2**63)
     alpha: float = Field(default=0.05, ge=1e-6, le=0.5)
-    max_rank: int = Field(default=99, ge=1, le=limits.MAX_RANK)
+    max_rank: Annotated[int, _at_most(limits.MAX_RANK)] = Field(default=99, ge=1)
     sampler: Sampler = Sampler()
 
     @property
@@ -189,13 +220,13 @@ class Definition(_Section):
     def is_fitted_by_stan(self) -> bool:
         return self.kind != "prior_predictive" and self.sampler.engine != "rejection"
 
-    def alternative(self, name: str) -> "Definition":
+    def alternative(self, name: str, context: object = None) -> "Definition":
         """Its `includes`, `grids`, `quantities` and `sampler` add to this one's."""
         own = self.model_dump(exclude={"alternatives"})
         for field, value in self.alternatives[name].items():
             merges = isinstance(own[field], dict) and isinstance(value, dict)
             own[field] = own[field] | value if merges else value
-        return Definition.model_validate(own)
+        return Definition.model_validate(own, context=context)
 
     @model_validator(mode="before")
     @classmethod
@@ -249,13 +280,13 @@ class Definition(_Section):
         return self
 
     @model_validator(mode="after")
-    def _alternatives_are_definitions(self) -> Self:
+    def _alternatives_are_definitions(self, info: ValidationInfo) -> Self:
         for name, fields in self.alternatives.items():
             for field in (field for field in fields if field not in _MAY_DIFFER):
                 message = f"An alternative may change only {', '.join(_MAY_DIFFER)}."
                 raise _at(f"alternatives.{name}.{field}", message)
             try:
-                self.alternative(name)
+                self.alternative(name, info.context)
             except ValidationError as error:
                 first = error.errors()[0]
                 keys = (*first["loc"], first.get("ctx", {}).get("key"))
@@ -264,13 +295,15 @@ class Definition(_Section):
         return self
 
     @model_validator(mode="after")
-    def _code_is_within_its_limit(self) -> Self:
+    def _code_is_within_its_limit(self, info: ValidationInfo) -> Self:
         tables: dict[str, Any] = dict.fromkeys(
             ["observed", "datasets", "values", "alternatives"], True
         )
         tables |= {"grids": {"__all__": {"table"}}, "holdout": {"table"}}
-        code = self.model_dump_json(exclude=tables)
-        if len(code) > limits.CODE_CHARACTERS:
+        if (
+            info.context == SUBMITTED
+            and len(self.model_dump_json(exclude=tables)) > limits.CODE_CHARACTERS
+        ):
             most = f"{limits.CODE_CHARACTERS:,} characters"
             raise ValueError(f"The programs and statements exceed {most}")
         return self

@@ -10,7 +10,7 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from qoicheck_core import limits
-from qoicheck_core.definition import Definition
+from qoicheck_core.definition import SUBMITTED, Definition
 from qoicheck_core.errors import DefinitionError, Place, Problem
 from qoicheck_core.markup import Position, join_path, read_json, read_yaml
 
@@ -140,7 +140,7 @@ def _merged(fields: dict[str, Any], overrides: Mapping[str, object]) -> dict[str
 
 def _validate(fields: dict[str, Any]) -> Definition:
     try:
-        return Definition.model_validate(fields)
+        return Definition.model_validate(fields, context=SUBMITTED)
     except ValidationError as error:
         raise DefinitionError(*map(_problem, error.errors()[:_MOST_PROBLEMS])) from None
 

@@ -57,6 +57,10 @@ class OutOfRange(DefinitionError):
     """A distribution cannot take a value. Other draws may not have that fault."""
 
 
+class BadSetting(Exception):
+    """An environment variable has a value that cannot be used."""
+
+
 class EngineUnavailable(Exception):
     """This machine cannot run the engine. No replicate is to blame."""
 

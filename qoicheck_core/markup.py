@@ -52,6 +52,8 @@ def read_json(text: str) -> Markup:
             mapping[key] = value
         return mapping
 
+    if text.count("[") + text.count("{") > limits.JSON_LISTS:  # Each takes 20 times its text.
+        raise _error(f"The document has more than {limits.JSON_LISTS:,} lists and objects.")
     try:
         value = json.loads(text, object_pairs_hook=without_repeats)
         json.dumps(value, ensure_ascii=False).encode()  # JSON can escape what is not Unicode.

@@ -54,7 +54,7 @@ def listed(labels: Sequence[str], most: int = 3) -> str:
 
 
 def p_text(p: float | None) -> str:
-    return "" if p is None else "<0.001" if p < 0.001 else ">0.999" if 1 > p > 0.999 else f"{p:.3f}"
+    return "" if p is None else "<0.001" if p < 0.001 else ">0.999" if p > 0.999 else f"{p:.3f}"
 
 
 def is_named(names: Sequence[str], element: str | None, patterns: str) -> bool:

@@ -1,5 +1,6 @@
 """Real services, installed from conda-forge and started on loopback."""
 
+import fcntl
 import os
 from pathlib import Path
 
@@ -25,9 +26,12 @@ def home(tmp_path_factory):
 @pytest.fixture(scope="session")
 def cmdstan():
     prefix = ROOT / ".tools" / CMDSTAN_PACKAGE.replace("=", "-")
-    if not (prefix / "installed").exists():
-        install_from_conda_forge([CMDSTAN_PACKAGE], prefix)
-        (prefix / "installed").touch()
+    prefix.parent.mkdir(exist_ok=True)
+    with (prefix.parent / "lock").open("w") as lock:  # The tests run in several processes.
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not (prefix / "installed").exists():
+            install_from_conda_forge([CMDSTAN_PACKAGE], prefix)
+            (prefix / "installed").touch()
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("CMDSTAN", str(prefix / "bin/cmdstan"))
         yield Path(os.environ["CMDSTAN"])
@@ -40,9 +44,9 @@ def tools():
 
 
 @pytest.fixture(scope="session")
-def new_database(tools):
-    with servers.postgres_server(tools) as make:
-        yield make
+def postgres(tools):
+    with servers.postgres_server(tools) as server:
+        yield server
 
 
 @pytest.fixture(params=["sqlite", "postgres"])
@@ -50,7 +54,7 @@ def db(request, tmp_path):
     if request.param == "sqlite":
         database = Database(f"sqlite:///{tmp_path / 'store.db'}")
     else:
-        database = Database(request.getfixturevalue("new_database")())
+        database = Database(request.getfixturevalue("postgres").new_database())
     database.migrate()
     yield database
     database.engine.dispose()

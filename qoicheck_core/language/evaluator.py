@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
+from qoicheck_core import limits
 from qoicheck_core.errors import DefinitionError, OutOfRange
 from qoicheck_core.language.arrays import (
     Array,
@@ -204,4 +205,4 @@ def _placed(node: Expression) -> Iterator[None]:
         kind = OutOfRange if isinstance(error, BadParameter | ValueError) else DefinitionError
         raise node.place.error(subject + message, kind) from None
     except MemoryError:
-        raise node.place.error("This needs more memory than a fit may use.") from None
+        raise node.place.error(limits.OUT_OF_MEMORY) from None

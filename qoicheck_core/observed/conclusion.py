@@ -8,10 +8,10 @@ import numpy as np
 from qoicheck_core.definition import Definition, Kind
 from qoicheck_core.fitting.rules import Rules
 from qoicheck_core.observed import judging
-from qoicheck_core.observed.elpd import Pointwise, k_limit, standard_error
+from qoicheck_core.observed.elpd import Pointwise, k_limit
 from qoicheck_core.observed.records import Estimate, Findings, Influential, Refitted, Shown
 from qoicheck_core.records import Fits, Outline, Replicate
-from qoicheck_core.tables import listed
+from qoicheck_core.tables import listed, p_text
 
 _RHAT_LIMIT, _RHAT_ADVISED = 1.05, 1.01
 _MANY_DIVERGENCES = 0.01  # Of the draws.
@@ -122,7 +122,7 @@ def _predictive(findings: Findings, shown: Sequence[Shown]) -> Findings:
 
 def _cross_validation(findings: Findings, shown: Sequence[Shown]) -> Findings:
     found, folds = Pointwise.of(shown), len(shown) - 1
-    elpd, error = float(found.elpd.sum()), standard_error(found.elpd)
+    elpd, error = float(found.elpd.sum()), found.standard_error(found.elpd)
     how = f"{folds}-fold cross-validation" if folds else "PSIS-LOO"
     fields: dict[str, object] = {
         "elpd": elpd,
@@ -132,8 +132,8 @@ def _cross_validation(findings: Findings, shown: Sequence[Shown]) -> Findings:
         "plots": ["pareto_k"] * (not folds) + ["pit_ecdf"] * (not np.isnan(found.pit).any()),
     }
     if not np.isnan(found.pit).any():
-        fields["pit_p_value"] = p = judging.uniformity(found.pit)
-        miscalibrated = " The PIT values are not uniform, so the predictions are miscalibrated."
+        fields["pit_p_value"] = p = judging.uniformity(judging.one_of_each(found.pit, found.group))
+        miscalibrated = f" The PIT values suggest miscalibrated predictions (p {p_text(p)})."
         fields["reason"] = f"{fields['reason']}{miscalibrated * (p < findings.alpha)}"
     if not folds:
         order, limit = np.argsort(-found.pareto_k, kind="stable"), k_limit(findings.draws)

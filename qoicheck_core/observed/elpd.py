@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from pydantic import Field
 
-from qoicheck_core.errors import Finite, Frozen, Place
+from qoicheck_core.errors import DefinitionError, Finite, Frozen, Problem
 from qoicheck_core.language.arrays import Array
 from qoicheck_core.observed.records import Findings, Shown
 
@@ -16,13 +16,17 @@ _SMALL_DIFFERENCE = 4  # Below it, the standard error is unreliable (Sivula et a
 
 @dataclass(frozen=True)
 class Pointwise:
-    """For each observation. `fold` and `pareto_k` are NaN where the other method was used."""
+    """For each observation. `fold` and `pareto_k` are NaN where the other method was used.
+
+    Rows of one `group` were left out together and share its effect, so they are not independent.
+    """
 
     elpd: Array
     lpd: Array
     pareto_k: Array
     pit: Array
     fold: Array
+    group: Array
 
     @classmethod
     def of(cls, shown: Sequence[Shown]) -> "Pointwise":
@@ -36,7 +40,12 @@ class Pointwise:
             held = arrays["rows/held"]
             elpd[held], fold[held] = arrays["rows/lpd"], number
             pit[held] = arrays.get("rows/pit", np.nan)
-        return cls(elpd, lpd, k, pit, fold)
+        return cls(elpd, lpd, k, pit, fold, whole.get("rows/group", np.arange(len(lpd))))
+
+    def standard_error(self, values: Array) -> float:
+        """Of their sum."""
+        totals = np.bincount(self.group, values)
+        return math.sqrt(len(totals) * totals.var(ddof=1))
 
 
 class Observation(Frozen):
@@ -63,11 +72,6 @@ class Observations(Frozen):
     def csv(self) -> str:
         cells = (["" if x is None else str(x) for _, x in row] for row in self.observations)
         return "".join(",".join(line) + "\n" for line in (Observation.model_fields, *cells))
-
-
-def standard_error(values: Array) -> float:
-    """Of their sum."""
-    return math.sqrt(len(values) * values.var(ddof=1))
 
 
 def k_limit(draws: int) -> float:
@@ -116,7 +120,7 @@ def ranking(contenders: Sequence[Contender]) -> Ranking:
                 name=contender.name,
                 **contender.findings.model_dump(include={"elpd", "elpd_se", "p_loo"}),
                 elpd_diff=difference.sum(),
-                se_diff=standard_error(difference),
+                se_diff=own.standard_error(difference),
             )
         )
     best, second = standings[:2]
@@ -139,9 +143,11 @@ def _refuse_unlike(first: Contender, a: Pointwise, second: Contender, b: Pointwi
     prints = {c.shown[0][0].fingerprint for c in (first, second)} - {""}
     both = f"`{first.name}` and `{second.name}`"
     if len(a.elpd) != len(b.elpd) or len(prints) > 1:
-        raise Place("id").error(
+        message = (
             f"{both} predict different outcomes, so their `elpd` cannot be compared. They need the "
             "same rows in the same order, and the outcome on the same scale."
         )
+        raise DefinitionError(Problem(message=message))
     if not np.array_equal(a.fold, b.fold, equal_nan=True):
-        raise Place("id").error(f"{both} need the same `folds`, `folds_by` and `seed`.")
+        message = f"{both} need the same `folds`, `folds_by` and `seed`."
+        raise DefinitionError(Problem(message=message))

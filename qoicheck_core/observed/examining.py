@@ -5,6 +5,7 @@ from collections.abc import Callable
 from qoicheck_core.definition import Kind
 from qoicheck_core.errors import Place
 from qoicheck_core.observed import outcomes, pointwise, scaling
+from qoicheck_core.observed.agreement import refuse_other_priors
 from qoicheck_core.observed.likelihood import Likelihood
 from qoicheck_core.observed.predictions import Predictions
 from qoicheck_core.observed.records import Evidence, Shown
@@ -62,6 +63,7 @@ def _sensitivity(predictions: Predictions) -> Shown:
     evidence = Evidence(draws=predictions.count, estimates=found.estimates)
     if predictions.setting.is_alternative:
         return evidence, {}
+    refuse_other_priors(predictions.names)
     prior, each, unchecked = scaling.log_priors(predictions)
     absent = (
         "Power-scaling needs the prior's log density: statements in `prior` for the program's "

@@ -22,6 +22,14 @@ def uniformity(probabilities: Array) -> float:
     return p_value(as_ranks(probabilities), PIT_RANK)
 
 
+def one_of_each(values: Array, groups: Array | None) -> Array:
+    """A random row of each group, since the test of uniformity needs independent values."""
+    if groups is None or len(groups) != len(values):
+        return values
+    order = np.random.default_rng(0).permutation(len(groups))
+    return values[order[np.unique(groups[order], return_index=True)[1]]]
+
+
 def severity(statistic: Statistic) -> tuple[int, float]:
     """A sort key, the worst first."""
     order = get_args(Finding).index(statistic.finding or "ok")

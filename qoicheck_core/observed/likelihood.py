@@ -35,7 +35,7 @@ class Likelihood:
         elif LOG_LIK in predictions.draws and not refits:
             self._nodes = [Given(LOG_LIK, Varies.BY_DRAW)]
         else:
-            self._nodes = self._derived()
+            self._nodes = derived(predictions)
             if LOG_LIK in names.program.outputs and not refits:
                 self.warnings = (
                     "Stan's `log_lik` is too large to keep, so it is computed from `response`.",
@@ -56,24 +56,6 @@ class Likelihood:
                 )
             yield within, log_lik, [values[node][0] for node in also]
 
-    def _derived(self) -> list[Node]:
-        predictions, nodes = self._predictions, []
-        advice = "Give `log_lik`, an expression for the log-likelihood of each observation."
-        for name in predictions.names.observed_as:
-            statement = predictions.names.model[name]
-            if not statement.drawn or not (density := log_density(statement)):
-                raise statement.place.error(f"`{name}` has no density here. {advice}")
-            nodes.append(predictions.observed(predictions.named(f"density of {name}", density)))
-            latent = {s.name for s in predictions.names.block("response") if s.drawn}
-            latent -= {*predictions.names.observed_as, *predictions.names.program.parameters}
-            for other in sorted(latent & predictions.names.needed_by([name])):
-                raise statement.place.error(f"`{name}` needs the latent draw `{other}`. {advice}")
-            if missing := first_missing(nodes[-1]):
-                raise missing.use.place.error(f"{missing.reason}. {advice}")
-        if not nodes:
-            raise Place("response").error(f"No observed outcome has a `~` statement. {advice}")
-        return nodes
-
     def _by_row(self, terms: list[Array]) -> Array:
         """Outcomes of one length are of the same rows, and a matrix's row is one observation."""
         rows = [
@@ -83,3 +65,23 @@ class Likelihood:
         if len({x.shape for x in sums}) > 1:
             return np.concatenate(sums, axis=1)
         return sum(sums[1:], sums[0])
+
+
+def derived(predictions: Predictions) -> list[Node]:
+    """The log density of each outcome, by its statement in `response`."""
+    nodes = []
+    advice = "Give `log_lik`, an expression for the log-likelihood of each observation."
+    for name in predictions.names.observed_as:
+        statement = predictions.names.model[name]
+        if not statement.drawn or not (density := log_density(statement)):
+            raise statement.place.error(f"`{name}` has no density here. {advice}")
+        nodes.append(predictions.observed(predictions.named(f"density of {name}", density)))
+        latent = {s.name for s in predictions.names.block("response") if s.drawn}
+        latent -= {*predictions.names.observed_as, *predictions.names.program.parameters}
+        for other in sorted(latent & predictions.names.needed_by([name])):
+            raise statement.place.error(f"`{name}` needs the latent draw `{other}`. {advice}")
+        if missing := first_missing(nodes[-1]):
+            raise missing.use.place.error(f"{missing.reason}. {advice}")
+    if not nodes:
+        raise Place("response").error(f"No observed outcome has a `~` statement. {advice}")
+    return nodes

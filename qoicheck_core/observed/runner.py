@@ -15,11 +15,12 @@ from qoicheck_core.fitting.rules import Rules
 from qoicheck_core.fitting.stored import Fetch, StoredFit, stored_or_new
 from qoicheck_core.language.arrays import is_text
 from qoicheck_core.language.streams import stream
+from qoicheck_core.observed.agreement import disagreement
 from qoicheck_core.observed.examining import EXAMINERS
 from qoicheck_core.observed.holding_out import holding_out
 from qoicheck_core.observed.predictions import Predictions
 from qoicheck_core.observed.setting import Setting
-from qoicheck_core.observed.splits import Split, fold_splits, holdout_splits
+from qoicheck_core.observed.splits import Split, fold_splits, groups_of, holdout_splits
 from qoicheck_core.payloads import Outcome, Values, pack, pack_with
 from qoicheck_core.records import Outline, Replicate
 
@@ -86,6 +87,12 @@ class Observed:
             return outcome.changed(
                 error=(error.saying(TOO_WIDE) if too_wide else error).problems[0]
             )
+        if (groups := groups_of(self._whole)) is not None:
+            held = setting.held_rows
+            arrays["rows/group"] = groups if held is None else groups[held]
+        if number == 1 and self._definition.is_fitted_by_stan:
+            warnings = *disagreement(setting, fit.draws), *evidence.warnings
+            evidence = evidence.changed(warnings=warnings)
         evidence = evidence.changed(label=part.label, fingerprint=self._whole.fingerprint)
         return replace(outcome, scores=pack_with(evidence, arrays)).changed(
             status="unconverged" if fit.record.trouble else "checked", error=fit.record.trouble

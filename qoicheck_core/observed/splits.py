@@ -67,6 +67,13 @@ def fold_splits(whole: Setting) -> list[Split]:
     return [Split(f"fold {i + 1}", fold, fold, i, is_fold=True) for i in range(folds)]
 
 
+def groups_of(setting: Setting) -> Array | None:
+    """A number for each row, where groups are left out whole."""
+    definition = setting.definition
+    by = {"holdout": definition.holdout.by, "cross_validation": definition.folds_by}
+    return _shuffled(setting, text, "by")[0] if (text := by.get(definition.kind)) else None
+
+
 def _rows(whole: Setting) -> int:
     observed = whole.names.observed
     if not observed or not observed.rows:

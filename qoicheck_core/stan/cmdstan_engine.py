@@ -1,11 +1,8 @@
 """CmdStan compiles the program. It is the reference, and takes the whole language."""
 
-import fcntl
-import hashlib
 import logging
-import os
 import re
-import shutil
+import signal
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
@@ -17,9 +14,9 @@ import cmdstanpy
 import numpy as np
 
 from qoicheck_core.definition import Approximation, EngineName
-from qoicheck_core.errors import EngineUnavailable
-from qoicheck_core.home import home
+from qoicheck_core.errors import EngineUnavailable, Place
 from qoicheck_core.language.arrays import Array
+from qoicheck_core.stan.compiling import executable_for
 from qoicheck_core.stan.engine import (
     STATISTICS,
     Exploration,
@@ -30,7 +27,6 @@ from qoicheck_core.stan.engine import (
     refusal,
 )
 from qoicheck_core.stan.program import Program
-from qoicheck_core.stan.toolchain import build_environment, find_cmdstan
 
 _EXACT_DIGITS = 17  # Fewer would round nearby draws into ties.
 _CONSOLE_TAIL = 2**16
@@ -53,16 +49,12 @@ class CmdStanEngine:
 
     def __init__(self, program: Program) -> None:
         logging.getLogger("cmdstanpy").disabled = True
-        cmdstan = find_cmdstan()
-        os.environ.update(build_environment(cmdstan))  # CmdStanPy takes these in no other way.
         self._program = program
         try:
-            self.model = _Model(exe_file=_compiled(program.code, cmdstan))
+            self.model = _Model(exe_file=executable_for(program.code))
+            info = self.model.exe_info()
         except (ValueError, RuntimeError) as error:
-            raise EngineUnavailable(
-                f"CmdStan could not build the program: {str(error)[-1500:]}"
-            ) from None
-        info = self.model.exe_info()
+            raise EngineUnavailable(f"The compiled program does not start: {error}") from None
         self.version = ".".join(info[f"stan_version_{n}"] for n in ("major", "minor", "patch"))
 
     def given(self, data: str, seed: int) -> "CmdStanPosterior":
@@ -157,7 +149,12 @@ class CmdStanPosterior:
                     "sig_figs": _EXACT_DIGITS,
                     "output_dir": folder,
                 }
-            except RuntimeError:
+            except RuntimeError as error:
+                if killed := re.search(
+                    r"retcodes=\[[^\]]*-(\d\d?)\b|code '?-(\d\d?)\b", str(error)
+                ):
+                    cause = signal.strsignal(int(killed[1] or killed[2]))
+                    raise Place(self.program.field).error(f"CmdStan crashed ({cause}).") from None
                 raise self._refusal(Path(folder)) from None
 
     def _refusal(self, folder: Path) -> Exception:
@@ -187,21 +184,3 @@ def _nuts_sample(fit: cmdstanpy.CmdStanMCMC, nuts: Nuts) -> NutsSample:
     metric = nuts.inverse_metric if adapted is None else adapted[0]
     step_size = float(draws[0, -1, columns.index("stepsize__")])
     return NutsSample(sample.columns, sample.draws, statistics, step_size, metric)
-
-
-def _compiled(code: str, cmdstan: Path) -> Path:
-    """Compiles once for each machine. Processes that want the same program wait for the first."""
-    installed = (cmdstan / "makefile").stat().st_mtime_ns
-    digest = hashlib.sha256(f"{cmdstan}\n{installed}\n{code}".encode()).hexdigest()
-    executable = home() / "programs" / digest
-    executable.parent.mkdir(exist_ok=True)
-    with executable.with_suffix(".lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        if not executable.exists():
-            with TemporaryDirectory() as folder:
-                source = Path(folder, "model.stan")
-                source.write_text(code, encoding="utf-8")
-                part = executable.with_suffix(".part")
-                shutil.copy(cmdstanpy.compile_stan_file(source), part)
-                part.replace(executable)
-    return executable

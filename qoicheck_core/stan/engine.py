@@ -8,6 +8,7 @@ from typing import Protocol
 
 import numpy as np
 
+from qoicheck_core import limits
 from qoicheck_core.definition import Approximation, EngineName
 from qoicheck_core.errors import Place
 from qoicheck_core.language.arrays import Array
@@ -154,6 +155,8 @@ class Engine(Protocol):
 def refusal(program: Program, message: str, *, before_sampling: bool) -> Exception:
     """What Stan said, with the place that it points to."""
     message = " ".join(message.split())[:600]
+    if re.search("bad_alloc|Cannot allocate memory", message):
+        return Place(program.field).error(limits.OUT_OF_MEMORY)
     named = re.search(r"variable name=(\w+)|^(\w+)(?:\[[^\]]*\])* (?:is|has) ", message)
     if before_sampling and named and (declared := program.data.get(named[1] or named[2])):
         return DataRejected(declared, re.sub(r" \(in '.*", "", message))

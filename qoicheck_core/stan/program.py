@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -34,6 +35,15 @@ class Declaration:
     def numeric(self) -> bool:
         """Whether the language has values of this type."""
         return self.type != "tuple" and not self.type.startswith("complex")
+
+
+@dataclass(frozen=True)
+class Distribution:
+    name: str
+    arguments: tuple[str, ...]
+
+    def __str__(self) -> str:
+        return f"{self.name}({', '.join(self.arguments)})"
 
 
 @dataclass(frozen=True)
@@ -82,6 +92,17 @@ class Program:
         """What a fit gives that the language can read."""
         written = self._in("parameters", "transformed parameters", "generated quantities")
         return {name: declared for name, declared in written.items() if declared.numeric}
+
+    @cached_property
+    def distributions(self) -> dict[str, Distribution]:
+        """Of each name with one plain statement `name ~ d(...)` at the top of the model block."""
+        block, found = self._blocks.get("model"), []
+        for items in _split(block.parts if block else (), ";", also_after="{"):
+            if [item.text for item in items[1:4:2]] == ["~", "("]:
+                arguments = tuple(self._listed(items[3].parts))
+                found.append((items[0].text, Distribution(items[2].text, arguments)))
+        counts = Counter(name for name, _ in found)
+        return {name: distribution for name, distribution in found if counts[name] == 1}
 
     @cached_property
     def can_resume(self) -> bool:

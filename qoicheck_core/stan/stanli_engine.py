@@ -109,6 +109,11 @@ class StanliPosterior:
     def generate(self, seed: int) -> Sample:
         return self.sample(Nuts(seed, chains=1, warmup=0, draws=1))
 
+    def log_density(self, point: Point) -> float:
+        """With the Jacobian."""
+        with self._refusals():
+            return self.model.log_prob_grad(self._unconstrained(point))[0]
+
     def _unconstrained(self, point: Point) -> Array:
         return self.model.unconstrain(to_json(point))
 

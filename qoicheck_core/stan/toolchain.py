@@ -27,14 +27,26 @@ def find_cmdstan() -> Path:
     )
 
 
+def programs() -> Path:
+    """Where the compiled programs are kept."""
+    (folder := home() / "programs").mkdir(exist_ok=True)
+    return folder
+
+
+def installation(cmdstan: Path) -> Path:
+    """With the compiler and libraries that conda-forge puts beside it."""
+    return cmdstan.parent.parent if (cmdstan.parent.parent / "conda-meta").is_dir() else cmdstan
+
+
 def build_environment(cmdstan: Path) -> dict[str, str]:
     """conda-forge's CmdStan has to be built on with the compiler installed beside it."""
     environment = {"CMDSTAN": str(cmdstan)}
-    if (cmdstan.parent.parent / "conda-meta").is_dir():
+    if installation(cmdstan) != cmdstan:
         tools = cmdstan.parent
         if compiler := min([*tools.glob("*-conda-*-c++"), *tools.glob("*-clang++")], default=None):
             environment["CXX"] = str(compiler)
-        environment["PATH"] = f"{tools}{os.pathsep}{os.environ.get('PATH', os.defpath)}"
+        path = [str(tools), *os.environ.get("PATH", os.defpath).split(os.pathsep)]
+        environment["PATH"] = os.pathsep.join(dict.fromkeys(path))
     return environment
 
 

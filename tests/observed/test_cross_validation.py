@@ -9,6 +9,7 @@ from scipy import stats
 from qoicheck_core.errors import DefinitionError
 from qoicheck_core.observed import pointwise
 from qoicheck_core.observed.elpd import ranking, standard_error
+from qoicheck_core.observed.judging import one_of_each
 from qoicheck_core.observed.likelihood import Likelihood
 from qoicheck_core.observed.predictions import Predictions
 from qoicheck_core.observed.setting import Setting
@@ -98,3 +99,17 @@ def test_checks_are_ranked_by_elpd_only_on_the_same_outcomes():
     other = Found(define(CONJUGATE, observed=table(y=Y / 2)))
     with pytest.raises(DefinitionError, match="different outcomes"):
         ranking([good.contender, other.contender])
+
+
+def test_groups_that_are_left_out_whole_count_once_in_the_error_and_the_pit():
+    columns = grouped_columns()
+    found = Found(
+        define(
+            GROUPED, kind="cross_validation", observed=table(**columns), folds=4, folds_by="site"
+        )
+    )
+    totals = [found.pointwise.elpd[columns["site"] == site].sum() for site in set(columns["site"])]
+    assert found.result.elpd_se == pytest.approx(np.sqrt(20 * np.var(totals, ddof=1)))
+    assert sorted(one_of_each(columns["site"], found.pointwise.group)) == sorted(
+        set(columns["site"])
+    )

@@ -15,6 +15,7 @@ import yaml
 from qoicheck_core.plots import Subject
 from qoicheck_store import queries
 from qoicheck_store.database import Database
+from qoicheck_store.views import ListQuery
 from support import EXAMPLES, ROOT, servers
 from support.checks import define
 
@@ -98,7 +99,7 @@ def test_an_interrupted_run_is_cancelled_and_leaves_no_process(write, tmp_path, 
     db.migrate()
 
     def progress():
-        return queries.page(db, state=None, verdict=None, name="", limit=1, offset=0)[0]
+        return queries.page(db, "default", ListQuery()).checks
 
     command = servers.qoicheck("run", write(replicates=50_000))
     environment = os.environ | {"QOICHECK_DATABASE_URL": url}

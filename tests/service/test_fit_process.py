@@ -72,7 +72,7 @@ def test_a_fit_that_times_out_is_ended(process):
 
 
 def test_memory_past_the_limit_is_an_error_at_its_line(process, monkeypatch):
-    monkeypatch.setenv("QOICHECK_FIT_MEMORY_GB", "1")
+    monkeypatch.setenv("QOICHECK_MAX_FIT_MEMORY_GB", "1")
     with pytest.raises(DefinitionError, match=r"data, line 2.*more memory"):
         process.validate(define(data="N = 20\nbig = exp(1:1e8)"))
 

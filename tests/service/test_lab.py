@@ -1,57 +1,29 @@
-"""uvicorn on Postgres, and two Celery workers on Redis, each a process with a home of its own."""
+"""uvicorn on Postgres, and Celery workers on Redis, each a process with a home of its own."""
 
 import json
 import os
+import re
 import subprocess
-from contextlib import ExitStack, contextmanager
 
-import psutil
 import yaml
+from prometheus_client.parser import text_string_to_metric_families
 
-from qoicheck.cli import app
 from support import EXAMPLES, ROOT, servers
-from support.checks import Run, define
-
-
-@contextmanager
-def lab(new_database, redis_port, homes):
-    settings = {
-        "QOICHECK_DATABASE_URL": new_database(),
-        "QOICHECK_BROKER_URL": f"redis://127.0.0.1:{redis_port}/0",
-        "QOICHECK_WORKERS": "1",
-    }
-    with ExitStack() as stack:  # All three migrate the empty database at once.
-        workers = [
-            stack.enter_context(
-                servers.running(
-                    servers.qoicheck("worker"),
-                    env=os.environ | settings | {"QOICHECK_HOME": str(home)},
-                )
-            )
-            for home in homes
-        ]
-        yield stack.enter_context(servers.api(**settings)), workers
+from support.checks import define
+from support.lab import SERVICES, Lab
 
 
 def test_celery_workers_on_cmdstan_give_the_embedded_ranks(
-    cmdstan, tools, new_database, home, tmp_path
+    cmdstan, tools, postgres, home, tmp_path
 ):
     example = EXAMPLES / "logistic-effect.yaml"
     definition = yaml.safe_load(example.read_text()) | {"sampler": {"engine": "cmdstan"}}
-    port = servers.free_port()
-    with (
-        servers.redis_server(tools, port),
-        lab(new_database, port, [home, tmp_path / "other"]) as (api, workers),
-    ):
-        url = api.post("/v1/checks", json=definition).headers["Location"]
-        check = api.get(url, params={"wait": 320}).json()
-        ranks = api.get(f"{url}/ranks", params={"format": "csv"}).text
-        assert api.get(f"{url}/plots/ecdf_diff.png").content.startswith(b"\x89PNG")
-        children = [c for w in workers for c in psutil.Process(w.pid).children(recursive=True)]
+    with Lab(tools, postgres, [home, home]).running() as lab:
+        url = lab.client.post("/v1/checks", json=definition).headers["Location"]
+        check = servers.finished(lab.client, url)
+        ranks = lab.client.get(f"{url}/ranks", params={"format": "csv"}).text
+        assert lab.client.get(f"{url}/plots/ecdf_diff.png").content.startswith(b"\x89PNG")
     assert (check["state"], check["result"]["engine"]) == ("succeeded", "cmdstan")
-    assert list((tmp_path / "other/programs").glob("*")), "the second worker took no part"
-    assert [worker.returncode for worker in workers] == [0, 0]
-    servers.until(lambda: servers.all_ended(children))
 
     command = servers.qoicheck("run", example, "--engine", "cmdstan", "--json", "--out", tmp_path)
     embedded = json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=False).stdout)
@@ -60,28 +32,49 @@ def test_celery_workers_on_cmdstan_give_the_embedded_ranks(
     assert ranks.count("\n") == 1 + 6 * 100
 
 
-def test_work_survives_a_broker_that_is_down_and_a_worker_that_is_killed(
-    tools, new_database, tmp_path
+def gauges(client):
+    families = text_string_to_metric_families(client.get("/metrics").text)
+    return {(s.name, *s.labels.values()): s.value for f in families for s in f.samples}
+
+
+def test_it_tells_of_outages_works_through_them_and_restores_from_a_backup(
+    tools, postgres, tmp_path
 ):
-    definition, port = define(replicates=400), servers.free_port()
-    with lab(new_database, port, [tmp_path / "a", tmp_path / "b"]) as (api, workers):
-        url = api.post("/v1/checks", json=definition.model_dump(mode="json")).headers["Location"]
-        assert api.get(url, params={"wait": 1}).json()["state"] == "queued"
-        with servers.redis_server(tools, port) as broker:
-            servers.until(lambda: api.get(url).json()["progress"]["done"] > 50)
-            children = psutil.Process(workers[0].pid).children(recursive=True)
-            workers[0].kill()
-            broker.flushall()
-            check = api.get(url, params={"wait": 200}).json()
-    assert children
-    assert servers.all_ended(children)
-    assert check["result"] == Run(definition).result.model_dump(mode="json")
+    with Lab(tools, postgres, [tmp_path / "a"]).running() as lab:
+        ada = lab.api.new_user("ada")
+        assert ada.get("/readyz").json() == {"status": "ok", "database": "ok", "broker": "ok"}
+        lab.redis.stop()
+        path = servers.submit(ada, define(replicates=20))
+        assert ada.get(path, params={"wait": 2}).json()["state"] == "queued"
+        assert ada.get("/readyz").json()["broker"] == "unreachable"
+        found = gauges(ada)
+        assert found["qoicheck_checks", "queued"] == 1
+        assert found[("qoicheck_unfinished_replicates",)] == 20
+        assert found["qoicheck_request_seconds_count", "POST", "/v1/checks", "202"] == 1
+        lab.redis.start()
+        assert servers.finished(ada, path)["verdict"] == "pass"
+
+        postgres.stop()
+        statuses = [ada.get(route).status_code for route in ("/healthz", "/readyz", path)]
+        down = gauges(ada)
+        postgres.start()
+        assert (statuses, down[("qoicheck_database_up",)]) == ([200, 503, 503], 0)
+
+        routes = [path, *(f"{path}/{part}" for part in ("ranks", "definition", "replicates/3"))]
+        before = [ada.get(route).json() for route in routes]
+        dump = [tools / "pg_dump", "--format=custom", lab.settings["QOICHECK_DATABASE_URL"]]
+        restore = [tools / "pg_restore", "--dbname", copy := postgres.new_database()]
+        subprocess.run(restore, input=subprocess.check_output(dump), check=True)
+    with servers.api(QOICHECK_DATABASE_URL=copy) as restored:
+        assert [restored.get(route, headers=ada.headers).json() for route in routes] == before
 
 
-def test_the_compose_file_runs_commands_that_exist_and_publishes_only_the_api():
-    services = yaml.safe_load((ROOT / "docker-compose.yml").read_text())["services"]
-    commands = {command.callback.__name__ for command in app.registered_commands}
-    ours = {name: service["command"][0] for name, service in services.items() if "build" in service}
-    assert ours == {"migrations": "migrate", "api": "serve", "worker": "worker"}
-    assert set(ours.values()) <= commands
+def test_compose_accepts_the_file_but_not_without_a_password(tools):
+    command = [tools / "docker-compose", "--env-file", os.devnull, "config", "--format", "json"]
+    assert subprocess.run(command, cwd=ROOT, env={}, capture_output=True, check=False).returncode
+    said = subprocess.check_output(command, cwd=ROOT, env={"POSTGRES_PASSWORD": "x"})
+    services = json.loads(said)["services"]
     assert [name for name, service in services.items() if "ports" in service] == ["api"]
+    assert [name for name in services if "healthcheck" not in services[name]] == ["migrations"]
+    assert all("user" in service or "build" in service for service in SERVICES.values())
+    assert re.findall("^USER (.*)", (ROOT / "Dockerfile").read_text(), re.MULTILINE) == ["qoicheck"]

@@ -9,7 +9,7 @@ from matplotlib.ticker import MaxNLocator
 
 from qoicheck_core.language.arrays import Array
 from qoicheck_core.observed.elpd import Pointwise, k_limit
-from qoicheck_core.observed.judging import PIT_RANK, as_ranks, severity, uniformity
+from qoicheck_core.observed.judging import PIT_RANK, as_ranks, one_of_each, severity, uniformity
 from qoicheck_core.plots.ecdf_diff import ecdf_heights, paint_band
 from qoicheck_core.plots.observed.exhibit import ALARM, OBSERVED, REPLICATED, Exhibit, Panel
 from qoicheck_core.statistics.uniformity import counts_below
@@ -36,16 +36,20 @@ def _legend(exhibit: Exhibit, what: str) -> str:
 
 def pit_ecdf(exhibit: Exhibit) -> Figure:
     if exhibit.findings.kind == "cross_validation":
-        found = {"Each row, predicted without it": Pointwise.of(exhibit.shown).pit}
+        rows = Pointwise.of(exhibit.shown)
+        found = {"Each row, predicted without it": one_of_each(rows.pit, rows.group)}
     else:
         found = {
-            name: np.concatenate([arrays[f"{name}/pit"] for _, arrays in exhibit.shown])
+            name: np.concatenate(
+                [one_of_each(x[f"{name}/pit"], x.get("rows/group")) for _, x in exhibit.shown]
+            )
             for name in exhibit.outcomes("pit")
         }
     panels = [_panel(name, pit, exhibit.findings.alpha) for name, pit in found.items()]
     legend = _legend(exhibit, "the PIT values") + (
         " Up, then down: the predictions are too narrow. Down, then up: too wide. The band takes "
-        "the rows as independent, which they are only roughly."
+        "the rows as independent, which they are only roughly. Of a group that is left out whole, "
+        "one row counts."
     )
     return exhibit.figure(panels, legend, "Probability of a prediction below the observed value")
 

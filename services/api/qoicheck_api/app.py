@@ -8,10 +8,10 @@ from typing import Any
 import yaml
 from fastapi import FastAPI
 
+from qoicheck_api import monitoring
 from qoicheck_api.context import Context
 from qoicheck_api.problems import ProblemDocument, handle_errors
 from qoicheck_api.routes import router
-from qoicheck_api.schemas import Health
 
 
 class _Api(FastAPI):
@@ -39,12 +39,8 @@ def create_app(open_context: Callable[[], AbstractContextManager[Context]]) -> F
     )
     handle_errors(app)
     app.include_router(router)
-
-    @app.get("/healthz", operation_id="health")
-    async def health() -> Health:
-        """Answers while the process is alive. It needs no token."""
-        return Health()
-
+    app.include_router(monitoring.router)
+    app.add_middleware(monitoring.recording)
     return app
 
 

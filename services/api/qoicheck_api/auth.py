@@ -1,32 +1,85 @@
-"""The bearer token. It is needed on loopback too, since lab machines are shared."""
+"""Who is asking, and which checks they may see.
+
+A token is needed on loopback too, since lab machines are shared.
+"""
 
 import os
 import secrets
 from pathlib import Path
 from typing import Annotated
 
-from fastapi import Depends, HTTPException
+from fastapi import Depends, HTTPException, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+from starlette.concurrency import run_in_threadpool
 
-from qoicheck_api.context import WithContext
+from qoicheck_api.context import Context, WithContext
 from qoicheck_core.home import home
+from qoicheck_store import accounts, queries
+from qoicheck_store.tables import DEFAULT_USER
+from qoicheck_store.views import CheckSummary
 
 _Credentials = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]
 
 
 def load_token() -> tuple[str, Path | None]:
-    """`QOICHECK_TOKEN`, or else one that is made once. Also gives the file that keeps that."""
+    """The first token: `QOICHECK_TOKEN`, or else one that is made once, with its file."""
     if token := os.environ.get("QOICHECK_TOKEN", "").strip():
         return token, None
     path = home() / "token"
     path.touch(mode=0o600)
     if not (token := path.read_text().strip()):
-        path.write_text(token := secrets.token_urlsafe(32))
+        path.write_text(token := accounts.new_secret())
     return token, path
 
 
-async def require_token(context: WithContext, credentials: _Credentials) -> None:
-    given = credentials.credentials if credentials else ""
-    if not secrets.compare_digest(given.encode(), context.token.encode()):
-        detail = "The token is wrong." if given else "Send `Authorization: Bearer TOKEN`."
+def user_of(context: Context, token_hash: str | None) -> str | None:
+    if token_hash and secrets.compare_digest(token_hash, context.first_token_hash):
+        return DEFAULT_USER
+    return token_hash and accounts.user_of(context.db, token_hash)
+
+
+def cookie_name(request: Request) -> str:
+    """Browsers give a cookie to every port of its host, so two servers need two names."""
+    return f"qoicheck-{request.scope['server'][1]}"
+
+
+def session_user(context: Context, request: Request) -> str | None:
+    session = request.cookies.get(cookie_name(request))
+    return session and user_of(context, accounts.token_behind(context.db, session))
+
+
+def admit(context: Context, request: Request, user: str) -> str:
+    request.state.user = user
+    context.rates.count(user)
+    return user
+
+
+async def _user(context: WithContext, request: Request, credentials: _Credentials) -> str:
+    """A browser's session serves only to read here, so no other site can act through it."""
+    user = None
+    if credentials:
+        user = await run_in_threadpool(user_of, context, accounts.hashed(credentials.credentials))
+    elif request.method == "GET":
+        user = await run_in_threadpool(session_user, context, request)
+    if not user:
+        wrong = "The token is wrong, or was revoked."
+        detail = wrong if credentials else "Send `Authorization: Bearer TOKEN`."
         raise HTTPException(401, detail, headers={"WWW-Authenticate": "Bearer"})
+    return admit(context, request, user)
+
+
+User = Annotated[str, Depends(_user)]
+
+
+def readable(context: WithContext, user: User, id: str) -> CheckSummary:
+    return queries.seen_by(context.db, user, id)
+
+
+def owned(context: WithContext, user: User, id: str) -> CheckSummary:
+    if (check := readable(context, user, id)).owner != user:
+        raise HTTPException(403, f"Only its owner, {check.owner}, may change this check.")
+    return check
+
+
+Readable = Annotated[CheckSummary, Depends(readable)]
+Owned = Annotated[CheckSummary, Depends(owned)]

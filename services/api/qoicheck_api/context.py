@@ -1,13 +1,14 @@
 """What the routes are given to work with."""
 
-import asyncio
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated
 
 from fastapi import Depends, Request
 
+from qoicheck_api.throttle import Rates, Turns
 from qoicheck_store.database import Database
+from qoicheck_worker.broker import Broker
 from qoicheck_worker.pool import Pool
 
 
@@ -15,11 +16,12 @@ from qoicheck_worker.pool import Pool
 class Context:
     db: Database
     validators: Pool
+    broker: Broker | None
     wake: Callable[[], None]
-    token: str
+    first_token_hash: str
     stopping: Callable[[], bool]
-    # Requests wait here for a validator. Waiting in a thread, they would starve the other routes.
-    turn_to_validate: asyncio.Semaphore
+    turns: Turns
+    rates: Rates = field(default_factory=Rates)
 
 
 async def _context(request: Request) -> Context:

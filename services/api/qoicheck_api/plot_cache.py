@@ -5,6 +5,7 @@ from functools import lru_cache
 from qoicheck_core import plots
 from qoicheck_store import queries
 from qoicheck_store.database import Database
+from qoicheck_store.refusals import NotFound
 
 
 def plot_of(db: Database, check_id: str, plot: str, format: str, names: str) -> bytes:
@@ -18,7 +19,7 @@ def _drawn(
 ) -> bytes:
     subject = queries.subject(db, check_id, names)
     if plot not in subject.plots:
-        raise queries.NotFound(f"This check's plots are {', '.join(subject.plots)}.")
+        raise NotFound(f"This check's plots are {', '.join(subject.plots)}.")
     if isinstance(subject, plots.Subject) and subject.series and not subject.curves:
-        raise queries.NotFound("No comparison has that name on either side.")
+        raise NotFound("No comparison has that name on either side.")
     return plots.render(plot, subject, format)

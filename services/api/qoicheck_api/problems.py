@@ -8,11 +8,13 @@ from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from sqlalchemy.exc import OperationalError
 from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
 
-from qoicheck_core.errors import DefinitionError, Frozen, Problem
-from qoicheck_store.queries import Gone, NotFound
+from qoicheck_core.errors import DefinitionError, EngineUnavailable, Frozen, Problem
+from qoicheck_store.refusals import Gone, NotFound, QueueFull, Refusal
 
 MEDIA_TYPE = "application/problem+json"
+_STATUS_OF: dict[type[Refusal], int] = {NotFound: 404, Gone: 410, QueueFull: 429}
 
 
 class ProblemDocument(Frozen):
@@ -45,13 +47,18 @@ def handle_errors(app: FastAPI) -> None:
     async def refused(_: Request, error: HTTPException) -> Response:
         return _respond(error.status_code, error.detail, headers=error.headers)
 
-    @app.exception_handler(NotFound)
-    async def missing(_: Request, error: NotFound) -> Response:
-        return _respond(404, str(error))
+    @app.exception_handler(Refusal)
+    async def refused_by_store(_: Request, error: Refusal) -> Response:
+        retry = {"Retry-After": "30"} if isinstance(error, QueueFull) else None
+        return _respond(_STATUS_OF[type(error)], str(error), headers=retry)
 
-    @app.exception_handler(Gone)
-    async def evicted(_: Request, error: Gone) -> Response:
-        return _respond(410, str(error))
+    @app.exception_handler(ClientDisconnect)
+    async def abandoned(_: Request, __: ClientDisconnect) -> Response:
+        return _respond(400, "The client left before the body had come.")
+
+    @app.exception_handler(EngineUnavailable)
+    async def no_engine(_: Request, error: EngineUnavailable) -> Response:
+        return _respond(422, str(error), [Problem(message=str(error))])
 
     @app.exception_handler(DefinitionError)
     async def bad_definition(_: Request, error: DefinitionError) -> Response:

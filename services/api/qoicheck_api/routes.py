@@ -4,16 +4,16 @@ import asyncio
 import time
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, BackgroundTasks, Depends, HTTPException, Query, Response
+from fastapi import APIRouter, BackgroundTasks, Header, HTTPException, Query, Request, Response
 from fastapi.responses import StreamingResponse
 from starlette.concurrency import run_in_threadpool
 
 from qoicheck_api import schemas
-from qoicheck_api.auth import require_token
+from qoicheck_api.auth import Owned, Readable, User, readable
 from qoicheck_api.context import WithContext
 from qoicheck_api.plot_cache import plot_of
 from qoicheck_api.problems import documented
-from qoicheck_api.submission import REQUEST_BODY, Validated
+from qoicheck_api.submission import REQUEST_BODY, Submitted, submit, validated
 from qoicheck_core import plots
 from qoicheck_core.calibration.series import ranks_csv
 from qoicheck_core.definition import Definition
@@ -21,70 +21,81 @@ from qoicheck_core.downloads import ReplicateDetail
 from qoicheck_core.observed.elpd import Observations, Pointwise, Ranking, ranking
 from qoicheck_core.records import Outline, Replicates
 from qoicheck_store import lifecycle, queries
-from qoicheck_store.views import Check
+from qoicheck_store.views import Check, CheckPage, ListQuery
 
 _POLL_SECONDS = 0.1
-_BY_ID = documented(404)
+_BY_ID, _OWN = documented(404), documented(403, 404)
 
 router = APIRouter(
     prefix="/v1/checks",
-    dependencies=[Depends(require_token)],
-    responses=documented(401, 422, 503),
+    responses=documented(401, 422, 429, 503),
     generate_unique_id_function=lambda route: route.name,
 )
 
 
 @router.post("", status_code=202, responses=documented(400, 413), openapi_extra=REQUEST_BODY)
-def submit_check(
-    context: WithContext, submission: Validated, response: Response, afterwards: BackgroundTasks
+async def submit_check(
+    context: WithContext,
+    request: Request,
+    user: User,
+    document: Submitted,
+    query: Annotated[schemas.SubmitQuery, Query()],
+    response: Response,
+    afterwards: BackgroundTasks,
+    idempotency_key: Annotated[str, Header(max_length=255, pattern="^[ -~]*$")] = "",
 ) -> Check:
-    """Validates the definition, stores it and queues its replicates."""
-    check_id = lifecycle.submit(context.db, submission.definition, submission.outline)
+    """Validates the definition and queues it. Repeating a key gives the first check again."""
+    key = idempotency_key or None
+    check_id = await submit(context, request, user, document, shared=query.shared, key=key)
     afterwards.add_task(context.wake)
     response.headers["Location"] = f"{router.prefix}/{check_id}"
-    return queries.check(context.db, check_id)
+    return await run_in_threadpool(queries.check, context.db, check_id)
 
 
 @router.post("/validate", responses=documented(400, 413), openapi_extra=REQUEST_BODY)
-def validate_definition(submission: Validated) -> Outline:
+async def validate_definition(
+    context: WithContext, request: Request, document: Submitted
+) -> Outline:
     """Tries the definition on one data set, and says what a check would compare."""
-    return submission.outline
+    return await validated(context, request, document)
 
 
 @router.get("")
 def list_checks(
-    context: WithContext, query: Annotated[schemas.ListQuery, Query()]
-) -> schemas.CheckPage:
-    """The newest first."""
-    checks, total = queries.page(context.db, **dict(query))
-    return schemas.CheckPage(checks=checks, total=total)
+    context: WithContext, user: User, query: Annotated[ListQuery, Query()]
+) -> CheckPage:
+    """Yours, and those shared with the lab. The newest first."""
+    return queries.page(context.db, user, query)
 
 
 @router.get("/compare", responses=_BY_ID)
 def compare_checks(
-    context: WithContext, id: Annotated[list[str], Query(min_length=2, max_length=50)]
+    context: WithContext, user: User, id: Annotated[list[str], Query(min_length=2, max_length=50)]
 ) -> Ranking:
     """Orders cross-validations of the same data by `elpd`. Give `id` once for each."""
-    return ranking([queries.cross_validation(context.db, check_id) for check_id in id])
+    checks = [readable(context, user, check_id) for check_id in id]
+    return ranking([queries.cross_validation(context.db, check.id) for check in checks])
 
 
 @router.get("/{id}", responses=_BY_ID)
 async def get_check(
-    context: WithContext, id: str, wait: Annotated[float, Query(ge=0, le=3600)] = 0
+    context: WithContext,
+    user: User,
+    check: Readable,
+    wait: Annotated[float, Query(ge=0, le=3600)] = 0,
 ) -> Check:
     """`wait` holds the reply until the check ends, for at most that many seconds."""
     deadline = time.monotonic() + wait
-    while True:
-        check = await run_in_threadpool(queries.check, context.db, id)
-        if check.ended or context.stopping() or time.monotonic() >= deadline:
-            return check
+    while not (check.ended or context.stopping() or time.monotonic() >= deadline):
         await asyncio.sleep(_POLL_SECONDS)
+        check = await run_in_threadpool(queries.seen_by, context.db, user, check.id)
+    return await run_in_threadpool(queries.check, context.db, check.id)
 
 
 @router.get("/{id}/definition", responses=_BY_ID)
-def get_definition(context: WithContext, id: str) -> Definition:
+def get_definition(context: WithContext, check: Readable) -> Definition:
     """With its files and defaults filled in. It can be submitted again as it is."""
-    return queries.definition(context.db, id)
+    return queries.definition(context.db, check.id)
 
 
 @router.get(
@@ -92,9 +103,11 @@ def get_definition(context: WithContext, id: str) -> Definition:
     response_model=schemas.Ranks,
     responses={**_BY_ID, 200: {"content": {"text/csv": {}}}},
 )
-def get_ranks(context: WithContext, id: str, format: Literal["json", "csv"] = "json") -> Response:
+def get_ranks(
+    context: WithContext, check: Readable, format: Literal["json", "csv"] = "json"
+) -> Response:
     """One row for each comparison and each replicate ranked so far."""
-    ranks = queries.series(context.db, id), queries.outline(context.db, id).max_rank
+    ranks = queries.series(context.db, check.id), queries.outline(context.db, check.id).max_rank
     if format == "csv":
         return StreamingResponse(ranks_csv(*ranks), media_type="text/csv")
     return StreamingResponse(schemas.ranks_json(*ranks), media_type="application/json")
@@ -106,10 +119,10 @@ def get_ranks(context: WithContext, id: str, format: Literal["json", "csv"] = "j
     responses={**_BY_ID, 200: {"content": {"text/csv": {}}}},
 )
 def get_observations(
-    context: WithContext, id: str, format: Literal["json", "csv"] = "json"
+    context: WithContext, check: Readable, format: Literal["json", "csv"] = "json"
 ) -> Response:
     """A cross-validation's `elpd`, Pareto k and PIT for each row."""
-    found = Observations.of(Pointwise.of(queries.cross_validation(context.db, id).shown))
+    found = Observations.of(Pointwise.of(queries.cross_validation(context.db, check.id).shown))
     if format == "csv":
         return Response(found.csv(), media_type="text/csv")
     return Response(found.model_dump_json(), media_type="application/json")
@@ -122,7 +135,7 @@ def get_observations(
 )
 def get_plot(
     context: WithContext,
-    id: str,
+    check: Readable,
     plot: str,
     format: str,
     name: Annotated[str, Query(max_length=500, description="As `a`, `a[3]`, `a*` or `a b`")] = "",
@@ -130,29 +143,45 @@ def get_plot(
     """Of the replicates ranked so far. `name` keeps the comparisons that have it on a side."""
     if format not in plots.FORMATS:
         raise HTTPException(404, f"The formats are {', '.join(plots.FORMATS)}.")
-    return Response(plot_of(context.db, id, plot, format, name), media_type=plots.FORMATS[format])
+    return Response(
+        plot_of(context.db, check.id, plot, format, name), media_type=plots.FORMATS[format]
+    )
 
 
 @router.get("/{id}/replicates", responses=_BY_ID)
-def list_replicates(context: WithContext, id: str) -> Replicates:
+def list_replicates(context: WithContext, check: Readable) -> Replicates:
     """The diagnostics or the error of each replicate that has ended."""
-    return Replicates(replicates=queries.records(context.db, queries.summary(context.db, id).id))
+    return Replicates(replicates=queries.records(context.db, check.id))
 
 
 @router.get("/{id}/replicates/{number}", responses=documented(404, 410))
-def get_replicate(context: WithContext, id: str, number: int) -> ReplicateDetail:
+def get_replicate(context: WithContext, check: Readable, number: int) -> ReplicateDetail:
     """Also its data, its true values and the draws that were ranked."""
-    return queries.replicate(context.db, id, number)
+    return queries.replicate(context.db, check.id, number)
 
 
-@router.post("/{id}/cancel", responses=_BY_ID)
-def cancel_check(context: WithContext, id: str) -> Check:
+@router.post("/{id}/share", responses=_OWN)
+def share_check(context: WithContext, check: Owned) -> Check:
+    """Lets the whole lab read it, with its data."""
+    lifecycle.share(context.db, check.id, shared=True)
+    return queries.check(context.db, check.id)
+
+
+@router.post("/{id}/unshare", responses=_OWN)
+def unshare_check(context: WithContext, check: Owned) -> Check:
+    """Makes it yours alone again."""
+    lifecycle.share(context.db, check.id, shared=False)
+    return queries.check(context.db, check.id)
+
+
+@router.post("/{id}/cancel", responses=_OWN)
+def cancel_check(context: WithContext, check: Owned) -> Check:
     """Stops its fits and keeps its finished replicates. A check that has ended stays as it is."""
-    lifecycle.cancel(context.db, queries.summary(context.db, id).id)
-    return queries.check(context.db, id)
+    lifecycle.cancel(context.db, check.id)
+    return queries.check(context.db, check.id)
 
 
-@router.delete("/{id}", status_code=204, responses=_BY_ID)
-def delete_check(context: WithContext, id: str) -> None:
+@router.delete("/{id}", status_code=204, responses=_OWN)
+def delete_check(context: WithContext, check: Owned) -> None:
     """Stops its fits and removes all that is stored for it."""
-    lifecycle.remove(context.db, queries.summary(context.db, id).id)
+    lifecycle.remove(context.db, check.id)

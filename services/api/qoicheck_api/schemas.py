@@ -6,29 +6,24 @@ from typing import Literal
 from pydantic import ConfigDict, Field
 from pydantic_core import to_json
 
-from qoicheck_core.calibration.records import CheckVerdict
 from qoicheck_core.calibration.series import RANK_COLUMNS, Series, rank_rows
 from qoicheck_core.errors import Finite, Frozen
-from qoicheck_store.views import CheckSummary, State
 
 
 class Health(Frozen):
     status: Literal["ok"] = "ok"
 
 
-class ListQuery(Frozen):
-    model_config = ConfigDict(extra="forbid")  # A misspelt filter would list everything.
-
-    state: State | None = None
-    verdict: CheckVerdict | None = None
-    name: str = Field(default="", max_length=200, pattern=r"^[^\x00]*$", description="Any part")
-    limit: int = Field(default=50, ge=1, le=500)
-    offset: int = Field(default=0, ge=0, le=10**9)
+class Readiness(Frozen):
+    status: Literal["ok", "degraded"] = Field(description="`degraded` while the broker is down")
+    database: Literal["ok"] = "ok"
+    broker: Literal["ok", "unreachable"] | None = Field(description="Null with local workers")
 
 
-class CheckPage(Frozen):
-    checks: list[CheckSummary]
-    total: int = Field(description="How many match, on all pages")
+class SubmitQuery(Frozen):
+    model_config = ConfigDict(extra="forbid")
+
+    shared: bool = Field(default=False, description="Whether the whole lab may read it")
 
 
 class Rank(Frozen):

@@ -1,6 +1,7 @@
 """From a request's body to a valid definition. The server never opens a path that it names."""
 
-from dataclasses import dataclass
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
 from typing import Annotated, Any
 
 from anyio import from_thread
@@ -8,12 +9,13 @@ from fastapi import Depends, HTTPException, Request
 from starlette.concurrency import run_in_threadpool
 from starlette.types import Message
 
-from qoicheck_api.context import WithContext
+from qoicheck_api.auth import User
+from qoicheck_api.context import Context, WithContext
 from qoicheck_core import limits
-from qoicheck_core.definition import Definition
 from qoicheck_core.document import Document
 from qoicheck_core.errors import Place
 from qoicheck_core.records import Outline
+from qoicheck_store import lifecycle
 
 _MOST_BYTES = limits.DEFINITION_BYTES + 2**16  # With room for the parts' headers.
 _MOST_PARTS = 100
@@ -38,35 +40,66 @@ REQUEST_BODY: dict[str, Any] = {
 }
 
 
-@dataclass(frozen=True)
-class Submission:
-    definition: Definition
-    outline: Outline
+@asynccontextmanager
+async def users_turn(context: Context, user: str, request: Request) -> AsyncIterator[Request]:
+    """Yields the request, with a body that is held to the limit."""
+    if int(request.headers.get("content-length") or 0) > _MOST_BYTES:
+        raise _too_large()
+    async with context.turns.of_user[user]:
+        yield _size_limited(request)
 
 
-async def _submission(request: Request, context: WithContext) -> Submission:
-    parts, is_json = await _parts(_size_limited(request))
+async def _document(request: Request, context: WithContext, user: User) -> AsyncIterator[Document]:
+    async with users_turn(context, user, request) as limited:
+        parts, is_json = await _parts(limited)
+        yield await run_in_threadpool(document_of, parts.pop("definition"), parts, is_json=is_json)
 
+
+Submitted = Annotated[Document, Depends(_document, scope="function")]
+
+
+def document_of(content: bytes, files: Mapping[str, bytes], *, is_json: bool) -> Document:
     def read_file(name: str) -> bytes:
-        if name not in parts:
+        if name not in files:
             raise OSError(f"send it as a multipart part called `{name}`")
-        return parts[name]
+        return files[name]
 
+    return Document(content, read_file, name="definition", is_json=is_json)
+
+
+async def validated(context: Context, request: Request, document: Document) -> Outline:
     def unless_abandoned() -> None:
         if context.stopping() or from_thread.run(request.is_disconnected):
             raise HTTPException(503, "Validation was interrupted. Submit the definition again.")
 
-    def validate() -> Submission:
-        document = Document(parts["definition"], read_file, name="definition", is_json=is_json)
-        return Submission(
-            document.definition, context.validators.validate(document, unless_abandoned)
+    async with context.turns.to_validate:
+        return await run_in_threadpool(context.validators.validate, document, unless_abandoned)
+
+
+async def submit(
+    context: Context,
+    request: Request,
+    user: str,
+    document: Document,
+    *,
+    shared: bool,
+    key: str | None = None,
+) -> str:
+    """Validates the definition and queues it. Gives the check's id."""
+    db, definition = context.db, document.definition
+    if not (
+        check_id := await run_in_threadpool(lifecycle.submitted_before, db, definition, user, key)
+    ):
+        outline = await validated(context, request, document)
+        check_id = await run_in_threadpool(
+            lifecycle.submit, db, definition, outline, user, shared=shared, key=key
         )
+    request.state.check = check_id
+    return check_id
 
-    async with context.turn_to_validate:
-        return await run_in_threadpool(validate)
 
-
-Validated = Annotated[Submission, Depends(_submission)]
+def _too_large() -> HTTPException:
+    return HTTPException(413, f"The body exceeds {limits.DEFINITION_BYTES >> 20} MB.")
 
 
 def _size_limited(request: Request) -> Request:
@@ -77,7 +110,7 @@ def _size_limited(request: Request) -> Request:
         message = await request.receive()
         received += len(message.get("body", b""))
         if received > _MOST_BYTES:
-            raise HTTPException(413, f"The body exceeds {limits.DEFINITION_BYTES >> 20} MB.")
+            raise _too_large()
         return message
 
     return Request(request.scope, receive)

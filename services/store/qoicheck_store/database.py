@@ -1,9 +1,10 @@
 """Connections, transactions and migrations."""
 
 import fcntl
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, closing
 from importlib.resources import files
 from sqlite3 import Connection as SQLiteConnection
+from typing import Any
 
 from sqlalchemy import (
     Column,
@@ -21,8 +22,10 @@ from sqlalchemy import (
     select,
 )
 
+from qoicheck_core.errors import BadSetting
 from qoicheck_store.tables import REVISION, metadata
 
+_PRAGMAS = "journal_mode = WAL", "synchronous = NORMAL", "foreign_keys = ON", "secure_delete = ON"
 _MIGRATION_LOCK = 0x716F69
 _VERSION = Table("alembic_version", MetaData(), Column("version_num", String(32), primary_key=True))
 # By default libpq waits hours for a server that has dropped off the network.
@@ -33,7 +36,11 @@ _POSTGRES = {
     "keepalives_interval": 5,
     "keepalives_count": 3,
     "tcp_user_timeout": 25_000,
+    # Otherwise a process that is paused within a transaction keeps its locks until it resumes.
+    "options": "-c idle_in_transaction_session_timeout=20s",
 }
+# The parameters would bring users' data into the logs.
+_POOL: dict[str, Any] = {"pool_size": 15, "max_overflow": 0, "hide_parameters": True}
 
 
 class Database:
@@ -42,17 +49,29 @@ class Database:
         if parsed.drivername in ("postgres", "postgresql"):
             parsed = parsed.set(drivername="postgresql+psycopg")
         if parsed.get_backend_name() == "sqlite":
-            self.engine = _sqlite(create_engine(parsed, connect_args={"timeout": 60}))
+            self.engine = _sqlite(create_engine(parsed, connect_args={"timeout": 60}, **_POOL))
+            self._reader = self.engine
         else:
-            self.engine = create_engine(parsed, pool_pre_ping=True, connect_args=_POSTGRES)
+            self.engine = create_engine(parsed, pool_pre_ping=True, connect_args=_POSTGRES, **_POOL)
+            self._reader = self.engine.execution_options(isolation_level="AUTOCOMMIT")
         self._writer = self.engine.execution_options(writes=True)
 
     def reading(self) -> Connection:
-        return self.engine.connect()
+        return self._reader.connect()
 
     def writing(self) -> AbstractContextManager[Connection]:
         """One transaction."""
         return self._writer.begin()
+
+    def ping(self) -> None:
+        with self.reading() as connection:
+            connection.execute(select(1))
+
+    def erase_deleted(self) -> None:
+        """SQLite's write-ahead log has old pages until it is emptied. Postgres vacuums itself."""
+        if self.engine.dialect.name == "sqlite":
+            with closing(self.engine.raw_connection()) as connection:
+                connection.cursor().execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def migrate(self) -> None:
         """Brings the schema up to date. Processes that start together take turns.
@@ -66,7 +85,9 @@ class Database:
                 metadata.create_all(connection, checkfirst=False)
                 _VERSION.create(connection)
                 connection.execute(insert(_VERSION).values(version_num=REVISION))
-            elif connection.scalar(select(_VERSION)) != REVISION:
+            elif (found := connection.execute(select(_VERSION)).scalar_one()) > REVISION:
+                raise BadSetting("A newer qoicheck has upgraded this database. Upgrade this one.")
+            elif found < REVISION:
                 upgrade(connection)
 
 
@@ -87,7 +108,7 @@ def _sqlite(engine: Engine) -> Engine:
         # Switching to WAL fails at once, without waiting, if another process is switching too.
         with open(f"{engine.url.database}.lock", "a") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
-            for pragma in ("journal_mode = WAL", "synchronous = NORMAL", "foreign_keys = ON"):
+            for pragma in _PRAGMAS:
                 connection.execute(f"PRAGMA {pragma}")
 
     @event.listens_for(engine, "begin")

@@ -1,9 +1,11 @@
-"""The fit store. Checks share it, and the least recently used fits leave when it is full.
+"""The fit store. A user's checks share it, and the least recently used fits leave when it is full.
 
 A check's ranks and result stand elsewhere, so nothing here can take them away.
 """
 
+import hashlib
 from collections.abc import Sequence
+from dataclasses import replace
 from importlib import import_module
 
 from sqlalchemy import Connection, bindparam, delete, exists, func, select, update
@@ -16,9 +18,23 @@ _AT_ONCE = 500
 _BY_KEY = select(fits.c.payload).where(fits.c.key == bindparam("key"))
 
 
-def fetch(db: Database, key: str) -> bytes | None:
+def owned(owner: str, outcome: Outcome) -> Outcome:
+    """With the store's keys. Were they the same for all, reuse would tell what others fitted."""
+    return replace(
+        outcome,
+        fit_key=outcome.fit_key and _key(owner, outcome.fit_key),
+        other_key=outcome.other_key and _key(owner, outcome.other_key),
+        new_fits={_key(owner, key): payload for key, payload in outcome.new_fits.items()},
+    )
+
+
+def _key(owner: str, content: str) -> str:
+    return hashlib.sha256(f"{owner} {content}".encode()).hexdigest()
+
+
+def fetch(db: Database, owner: str, key: str) -> bytes | None:
     with db.reading() as connection:
-        return connection.scalar(_BY_KEY, {"key": key})
+        return connection.scalar(_BY_KEY, {"key": _key(owner, key)})
 
 
 def keep(connection: Connection, outcomes: Sequence[Outcome]) -> None:

@@ -13,11 +13,7 @@ from sqlalchemy import (
     ColumnElement,
     Connection,
     bindparam,
-    case,
-    exists,
-    func,
     insert,
-    or_,
     select,
     update,
 )
@@ -31,30 +27,21 @@ from qoicheck_core.payloads import Outcome
 from qoicheck_core.records import Outline, Replicate
 from qoicheck_store import fits
 from qoicheck_store.database import Database
-from qoicheck_store.lifecycle import end
+from qoicheck_store.lifecycle import GIVEN_BACK, end
 from qoicheck_store.tables import Now, checks, replicate_values, replicates
-from qoicheck_store.views import ACTIVE
+from qoicheck_store.turns import LEASED, OF_CHECK, TO_CONCLUDE, active
 
-LEASE_SECONDS = 30.0
 MOST_LOST = 5
-_CONCLUDING_SECONDS = 300.0
 
 _TUNING: TypeAdapter[Tuning | None] = TypeAdapter(Tuning | None)
-_ACTIVE = checks.c.state.in_(ACTIVE)
-_OF_CHECK = replicates.c.check_id == checks.c.id
-_LAST_RELEASED = case((checks.c.tuning.is_(None), PILOTS), else_=checks.c.total)
-_HAS_WAITING = exists().where(
-    _OF_CHECK, replicates.c.state == "waiting", replicates.c.number <= _LAST_RELEASED
-)
-_TO_CONCLUDE = (checks.c.done == checks.c.total) & or_(
-    checks.c.concluding_until.is_(None), checks.c.concluding_until < Now()
-)
 
 
 @dataclass(frozen=True)
 class Lease:
     token: str
     check_id: str
+    owner: str
+    seconds: float
     numbers: tuple[int, ...]
     tuning: Tuning | None
 
@@ -64,28 +51,7 @@ class Lease:
         return (replicates.c.check_id == self.check_id) & mine
 
 
-def _among(only: str | None) -> ColumnElement[bool]:
-    return _ACTIVE & (checks.c.id == only) if only else _ACTIVE
-
-
-def has_work(db: Database) -> bool:
-    with db.reading() as connection:
-        some = select(checks.c.id).where(_ACTIVE, _HAS_WAITING | _TO_CONCLUDE).limit(1)
-        return connection.scalar(some) is not None
-
-
-def waiting_checks(db: Database, only: str | None = None) -> Sequence[str]:
-    """Those with the fewest workers first, so that a long check does not hold up a short one."""
-    workers = select(func.count(replicates.c.lease.distinct())).where(
-        _OF_CHECK, replicates.c.state == "leased"
-    )
-    query = select(checks.c.id).where(_among(only), _HAS_WAITING)
-    query = query.order_by(workers.scalar_subquery(), checks.c.done, checks.c.created_at)
-    with db.reading() as connection:
-        return connection.scalars(query.limit(10)).all()
-
-
-def claim(db: Database, check_id: str, most: int, seconds: float = LEASE_SECONDS) -> Lease | None:
+def claim(db: Database, check_id: str, most: int, seconds: float) -> Lease | None:
     token = secrets.token_hex(16)
     of_check = replicates.c.check_id == check_id
     waiting = (
@@ -95,9 +61,12 @@ def claim(db: Database, check_id: str, most: int, seconds: float = LEASE_SECONDS
         .with_for_update(skip_locked=True)
     )
     with db.writing() as connection:
-        queued = update(checks).where(checks.c.id == check_id, checks.c.state == "queued")
-        connection.execute(queued.values(state="running"))
-        chosen = connection.scalar(select(checks.c.tuning).where(checks.c.id == check_id))
+        serve = update(checks).where(active(check_id)).values(state="running", served_at=Now())
+        if not (
+            check := connection.execute(serve.returning(checks.c.tuning, checks.c.owner)).first()
+        ):
+            return None
+        chosen, owner = check
         pilot = waiting.where(replicates.c.number <= PILOTS).limit(1)
         if not (rows := connection.execute(waiting.limit(most) if chosen else pilot).all()):
             return None
@@ -108,7 +77,7 @@ def claim(db: Database, check_id: str, most: int, seconds: float = LEASE_SECONDS
             .where(of_check, replicates.c.number.in_(numbers))
             .values(state="leased", lease=token, leased_until=Now() + seconds)
         )
-    return Lease(token, check_id, numbers, _TUNING.validate_json(chosen or "null"))
+    return Lease(token, check_id, owner, seconds, numbers, _TUNING.validate_json(chosen or "null"))
 
 
 def renew(db: Database, lease: Lease) -> bool:
@@ -116,7 +85,7 @@ def renew(db: Database, lease: Lease) -> bool:
     with db.writing() as connection:
         if not _lock_if_active(connection, lease.check_id):
             return False
-        extend = update(replicates).where(lease.held).values(leased_until=Now() + LEASE_SECONDS)
+        extend = update(replicates).where(lease.held).values(leased_until=Now() + lease.seconds)
         return connection.execute(extend).rowcount > 0
 
 
@@ -124,19 +93,24 @@ def settle(db: Database, lease: Lease, outcomes: Sequence[Outcome]) -> None:
     """Commits the outcomes that the lease still covers, and gives back the rest of it."""
     with db.writing() as connection:
         if _lock_if_active(connection, lease.check_id):
-            _record(connection, lease.check_id, lease.held, outcomes)
-            connection.execute(update(replicates).where(lease.held).values(state="waiting"))
+            _record(
+                connection,
+                lease.check_id,
+                lease.held,
+                [fits.owned(lease.owner, o) for o in outcomes],
+            )
+            connection.execute(update(replicates).where(lease.held).values(GIVEN_BACK))
 
 
-def expire(db: Database) -> None:
-    """Takes back what dead or stalled workers hold, a bounded number of times."""
-    overdue = (replicates.c.state == "leased") & (replicates.c.leased_until < Now())
+def expire(db: Database) -> set[str]:
+    """Takes back what dead or stalled workers hold, a bounded number of times, and says where."""
+    overdue = replicates.c.leased_until < Now()
     with db.reading() as connection:
-        affected = select(checks.c.id).where(_ACTIVE, exists().where(_OF_CHECK, overdue))
-        check_ids = connection.scalars(affected).all()
+        affected = select(replicates.c.check_id).where(LEASED, overdue)
+        check_ids = set(connection.scalars(affected))
     error = Problem(message=f"Its worker was lost {MOST_LOST} times while fitting it.")
     for check_id in check_ids:
-        late = (replicates.c.check_id == check_id) & overdue
+        late = (replicates.c.check_id == check_id) & LEASED & overdue
         with db.writing() as connection:
             if not _lock_if_active(connection, check_id):
                 continue
@@ -147,23 +121,24 @@ def expire(db: Database) -> None:
             ]
             _record(connection, check_id, late, given_up)
             again = update(replicates).where(late)
-            connection.execute(again.values(state="waiting", lost=replicates.c.lost + 1))
+            connection.execute(again.values(**GIVEN_BACK, lost=replicates.c.lost + 1))
+    return check_ids
 
 
-def claim_conclusion(db: Database, only: str | None = None) -> str | None:
+def claim_conclusion(db: Database, seconds: float, only: str | None = None) -> str | None:
     """A check whose replicates have all ended, and whose result nobody else is computing."""
     with db.reading() as connection:
-        ready = connection.scalar(select(checks.c.id).where(_among(only), _TO_CONCLUDE).limit(1))
+        ready = connection.scalar(select(checks.c.id).where(active(only), TO_CONCLUDE).limit(1))
     if ready is None:
         return None
     with db.writing() as connection:
-        mine = update(checks).where(_among(ready), _TO_CONCLUDE)
-        taken = connection.execute(mine.values(concluding_until=Now() + _CONCLUDING_SECONDS))
+        mine = update(checks).where(active(ready), TO_CONCLUDE)
+        taken = connection.execute(mine.values(concluding_until=Now() + seconds))
         return ready if taken.rowcount else None
 
 
 def _lock_if_active(connection: Connection, check_id: str) -> bool:
-    lock = select(checks.c.id).where(_among(check_id)).with_for_update(key_share=True)
+    lock = select(checks.c.id).where(active(check_id)).with_for_update(key_share=True)
     return connection.scalar(lock) is not None
 
 
@@ -185,7 +160,7 @@ def _record(
         for outcome in kept
     ]
     one = replicates.c.check_id == check_id, replicates.c.number == bindparam("n")
-    connection.execute(update(replicates).where(*one).values(state="done"), rows)
+    connection.execute(update(replicates).where(*one).values(state="done", leased_until=None), rows)
     if values := [{"number": o.record.replicate, "arrays": o.values} for o in kept if o.values]:
         connection.execute(insert(replicate_values).values(check_id=check_id), values)
     fits.keep(connection, kept)
@@ -215,7 +190,7 @@ def _release(connection: Connection, check_id: str) -> None:
     """Stores what the pilots chose, which lets the other replicates be claimed."""
     this = checks.c.id == check_id
     outline = connection.execute(select(checks.c.outline).where(this)).scalar_one()
-    pilots = select(replicates.c.record).where(_OF_CHECK, this, replicates.c.number <= PILOTS)
+    pilots = select(replicates.c.record).where(OF_CHECK, this, replicates.c.number <= PILOTS)
     records = connection.scalars(pilots.order_by(replicates.c.number))
     tuning = tuning_after(
         Outline.model_validate_json(outline), [*map(Replicate.model_validate_json, records)]

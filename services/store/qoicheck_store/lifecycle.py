@@ -1,23 +1,42 @@
-"""The changes of a check's state: submitted, then ended once, and perhaps deleted."""
+"""The changes to a check: submitted, then ended once, and perhaps shared or deleted."""
 
 import secrets
 
-from sqlalchemy import Connection, delete, insert, select, update
+from sqlalchemy import Connection, delete, func, insert, select, update
 
+from qoicheck_core import limits
 from qoicheck_core.definition import Definition
-from qoicheck_core.errors import Problem
+from qoicheck_core.errors import Place, Problem
 from qoicheck_core.records import Outline
 from qoicheck_core.results import AnyResult
 from qoicheck_store import fits
 from qoicheck_store.database import Database
-from qoicheck_store.tables import Now, checks, replicates
+from qoicheck_store.refusals import QueueFull
+from qoicheck_store.tables import DEFAULT_USER, Now, checks, definitions, replicates
 from qoicheck_store.views import ACTIVE, State
 
+GIVEN_BACK = {"state": "waiting", "leased_until": None}  # A replicate whose lease has ended.
 
-def submit(db: Database, definition: Definition, outline: Outline) -> str:
-    """Writes the check and its replicates in one transaction, and returns its id."""
-    check_id = secrets.token_hex(8)
+
+def submit(
+    db: Database,
+    definition: Definition,
+    outline: Outline,
+    owner: str = DEFAULT_USER,
+    *,
+    shared: bool = False,
+    key: str | None = None,
+) -> str:
+    """Writes the check and its replicates in one transaction, and returns its id.
+
+    A `key` that the owner has used before gives that check instead.
+    """
+    check_id, text = secrets.token_hex(8), definition.model_dump_json()
     with db.writing() as connection:
+        if connection.dialect.name == "postgresql":  # SQLite has one writer anyway.
+            connection.execute(select(func.pg_advisory_xact_lock(1, func.hashtext(owner))))
+        if earlier := _earlier(connection, owner, key, text):
+            return earlier
         connection.execute(
             insert(checks).values(
                 id=check_id,
@@ -29,16 +48,49 @@ def submit(db: Database, definition: Definition, outline: Outline) -> str:
                 done=0,
                 failed=0,
                 reused=0,
-                definition=definition.model_dump_json(),
+                owner=owner,
+                shared=shared,
+                idempotency_key=key,
                 outline=outline.model_dump_json(),
                 tuning=None if outline.has_pilots else "null",
             )
         )
+        connection.execute(insert(definitions).values(check_id=check_id, definition=text))
         connection.execute(
             insert(replicates).values(check_id=check_id, state="waiting", lost=0),
             [{"number": number} for number in range(1, outline.replicates + 1)],
         )
     return check_id
+
+
+def submitted_before(
+    db: Database, definition: Definition, owner: str, key: str | None
+) -> str | None:
+    """Answers or refuses as `submit` would, before the time is spent on validation."""
+    with db.reading() as connection:
+        return _earlier(connection, owner, key, definition.model_dump_json() if key else "")
+
+
+def _earlier(connection: Connection, owner: str, key: str | None, text: str) -> str | None:
+    """Without one, it makes sure that there is room for another."""
+    own = checks.c.owner == owner
+    keyed = select(definitions).join(checks).where(own, checks.c.idempotency_key == key)
+    if key and (row := connection.execute(keyed).first()):
+        if row.definition != text:
+            raise Place("Idempotency-Key").error("It was used for another definition.")
+        return row.check_id
+    active = select(func.count()).where(own, checks.c.state.in_(ACTIVE))
+    if connection.execute(active).scalar_one() >= limits.QUEUED_CHECKS:
+        raise QueueFull(
+            f"You have {limits.QUEUED_CHECKS:,} checks queued or running, which is the limit. "
+            "Wait for one, or cancel one."
+        )
+    return None
+
+
+def share(db: Database, check_id: str, *, shared: bool) -> None:
+    with db.writing() as connection:
+        connection.execute(update(checks).where(checks.c.id == check_id).values(shared=shared))
 
 
 def succeed(db: Database, check_id: str, result: AnyResult) -> None:
@@ -63,6 +115,7 @@ def remove(db: Database, check_id: str) -> None:
         connection.execute(select(checks.c.id).where(checks.c.id == check_id).with_for_update())
         fits.forget(connection, check_id)
         connection.execute(delete(checks).where(checks.c.id == check_id))
+    db.erase_deleted()
 
 
 def end(connection: Connection, check_id: str, state: State, **fields: str | None) -> None:
@@ -72,3 +125,5 @@ def end(connection: Connection, check_id: str, state: State, **fields: str | Non
         .where(checks.c.id == check_id, checks.c.state.in_(ACTIVE))
         .values(state=state, finished_at=Now(), **fields)
     )
+    leased = replicates.c.check_id == check_id, replicates.c.state == "leased"
+    connection.execute(update(replicates).where(*leased).values(GIVEN_BACK))

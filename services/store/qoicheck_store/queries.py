@@ -19,19 +19,13 @@ from qoicheck_core.plots import Exhibit, Subject
 from qoicheck_core.records import Outline, Replicate
 from qoicheck_core.results import AnyResult, shown
 from qoicheck_store.database import Database
-from qoicheck_store.tables import checks, fits, replicate_values, replicates
-from qoicheck_store.views import Check, CheckSummary, Progress, State
+from qoicheck_store.refusals import Gone, NotFound
+from qoicheck_store.tables import checks, definitions, fits, replicate_values, replicates
+from qoicheck_store.views import Check, CheckPage, CheckSummary, ListQuery, Progress
 
 _RESULT: TypeAdapter[AnyResult | None] = TypeAdapter(AnyResult | None)
-_SUMMARY = [c for c in checks.c if c.name not in ("definition", "outline", "result", "tuning")]
-
-
-class NotFound(Exception):
-    pass
-
-
-class Gone(Exception):
-    pass
+_SUMMARY = [c for c in checks.c if c.name not in ("outline", "result", "tuning")]
+_ABSENT = "There is no check with this id."
 
 
 def _check_row(db: Database, check_id: str, *columns: ColumnElement[Any]) -> Row[Any]:
@@ -39,7 +33,11 @@ def _check_row(db: Database, check_id: str, *columns: ColumnElement[Any]) -> Row
         with db.reading() as connection:
             if row := connection.execute(select(*columns).where(checks.c.id == check_id)).first():
                 return row
-    raise NotFound("There is no check with this id.")
+    raise NotFound(_ABSENT)
+
+
+def _visible_to(user: str) -> ColumnElement[bool]:
+    return (checks.c.owner == user) | checks.c.shared
 
 
 def _summary(row: Row[Any]) -> CheckSummary:
@@ -47,6 +45,8 @@ def _summary(row: Row[Any]) -> CheckSummary:
         id=row.id,
         name=row.name,
         kind=row.kind,
+        owner=row.owner,
+        shared=row.shared,
         state=row.state,
         verdict=row.verdict,
         created_at=row.created_at,
@@ -60,30 +60,41 @@ def summary(db: Database, check_id: str) -> CheckSummary:
     return _summary(_check_row(db, check_id, *_SUMMARY))
 
 
+def seen_by(db: Database, user: str, check_id: str) -> CheckSummary:
+    """Another user's private check cannot be told from one that does not exist."""
+    row = _check_row(db, check_id, *_SUMMARY, _visible_to(user).label("visible"))
+    if not row.visible:
+        raise NotFound(_ABSENT)
+    return _summary(row)
+
+
 def check(db: Database, check_id: str) -> Check:
     row = _check_row(db, check_id, *_SUMMARY, checks.c.result)
     return Check(**dict(_summary(row)), result=_RESULT.validate_json(row.result or "null"))
 
 
 def definition(db: Database, check_id: str) -> Definition:
-    return Definition.model_validate_json(_check_row(db, check_id, checks.c.definition)[0])
+    text = select(definitions.c.definition).where(definitions.c.check_id == checks.c.id)
+    return Definition.model_validate_json(
+        _check_row(db, check_id, text.scalar_subquery().label("text"), checks.c.id).text
+    )
 
 
 def outline(db: Database, check_id: str) -> Outline:
     return Outline.model_validate_json(_check_row(db, check_id, checks.c.outline)[0])
 
 
-def page(
-    db: Database, *, state: State | None, verdict: str | None, name: str, limit: int, offset: int
-) -> tuple[list[CheckSummary], int]:
-    """The newest first, and how many match in all."""
-    conditions = [checks.c.name.icontains(name, autoescape=True)] if name else []
-    conditions += [checks.c.state == state] if state else []
-    conditions += [checks.c.verdict == verdict] if verdict else []
+def page(db: Database, user: str, wanted: ListQuery) -> CheckPage:
+    """The newest first."""
+    conditions = [_visible_to(user)]
+    conditions += [checks.c.name.icontains(wanted.name, autoescape=True)] if wanted.name else []
+    for field in ("state", "verdict", "owner"):
+        conditions += [checks.c[field] == value] if (value := getattr(wanted, field)) else []
     newest = select(*_SUMMARY).where(*conditions).order_by(checks.c.created_at.desc(), checks.c.id)
     with db.reading() as connection:
         total = connection.execute(select(func.count(checks.c.id)).where(*conditions)).scalar_one()
-        return [_summary(r) for r in connection.execute(newest.limit(limit).offset(offset))], total
+        rows = connection.execute(newest.limit(wanted.limit).offset(wanted.offset))
+        return CheckPage(checks=[*map(_summary, rows)], total=total)
 
 
 def records(db: Database, check_id: str) -> list[Replicate]:

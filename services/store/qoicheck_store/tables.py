@@ -7,6 +7,7 @@ from typing import Any
 
 from sqlalchemy import (
     BigInteger,
+    Boolean,
     Column,
     Double,
     ForeignKey,
@@ -18,13 +19,39 @@ from sqlalchemy import (
     String,
     Table,
     Text,
+    false,
 )
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.expression import FunctionElement
 
-REVISION = "0002"  # The migration that gives these tables.
+REVISION = "0003"  # The migration that gives these tables.
+DEFAULT_USER = "default"  # Of the server's first token, and of checks that run without a server.
 
 metadata = MetaData()
+
+users = Table(
+    "users",
+    metadata,
+    Column("name", String(64), primary_key=True),
+    Column("created_at", Double, nullable=False),
+)
+
+tokens = Table(
+    "tokens",
+    metadata,
+    Column("hash", String(64), primary_key=True),
+    Column("user_name", ForeignKey("users.name", ondelete="CASCADE"), nullable=False),
+    Column("created_at", Double, nullable=False),
+)
+
+# A browser that has signed in. It lasts no longer than the token that it gave.
+sessions = Table(
+    "sessions",
+    metadata,
+    Column("hash", String(64), primary_key=True),
+    Column("token_hash", String(64), nullable=False),
+    Column("expires_at", Double, nullable=False),
+)
 
 checks = Table(
     "checks",
@@ -41,13 +68,25 @@ checks = Table(
     Column("concluding_until", Double),
     Column("verdict", String(16)),
     Column("error", Text),
-    Column("definition", Text, nullable=False),
     Column("outline", Text, nullable=False),
     Column("result", Text),
     Column("reused", Integer, nullable=False, server_default="0"),
     Column("tuning", Text),  # Until the pilots have chosen it, the other replicates wait.
+    Column("owner", String(64), nullable=False, server_default=DEFAULT_USER),
+    Column("shared", Boolean, nullable=False, server_default=false()),
+    Column("idempotency_key", String(255)),
+    Column("served_at", Double, nullable=False, server_default="0"),  # Its last claim.
+    Index("checks_by_key", "owner", "idempotency_key", unique=True),
     Index("checks_by_state", "state", "created_at"),
     Index("checks_by_age", "created_at"),
+)
+
+# They can be large, and a check's own row changes often.
+definitions = Table(
+    "definitions",
+    metadata,
+    Column("check_id", ForeignKey("checks.id", ondelete="CASCADE"), primary_key=True),
+    Column("definition", Text, nullable=False),
 )
 
 replicates = Table(
@@ -57,13 +96,14 @@ replicates = Table(
     Column("number", Integer, primary_key=True, autoincrement=False),
     Column("state", String(16), nullable=False),  # waiting, leased or done
     Column("lease", String(32)),
-    Column("leased_until", Double),
+    Column("leased_until", Double),  # Null unless it is leased.
     Column("lost", Integer, nullable=False),  # How many leases on it ran out.
     Column("record", Text),
     Column("scores", LargeBinary),
     Column("fit", String(64)),  # Keys of `fits`, which may have left the store since.
     Column("other_fit", String(64)),
     Index("replicates_by_state", "check_id", "state", "number"),
+    Index("replicates_by_lease", "leased_until"),
     Index("replicates_by_fit", "fit"),
     Index("replicates_by_other_fit", "other_fit"),
 )

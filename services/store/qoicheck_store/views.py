@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Literal
 
-from pydantic import Field
+from pydantic import ConfigDict, Field
 
 from qoicheck_core.calibration.records import CheckVerdict
 from qoicheck_core.errors import Frozen, Problem
@@ -24,6 +24,8 @@ class CheckSummary(Frozen):
     id: str
     name: str
     kind: str
+    owner: str
+    shared: bool = Field(description="Whether the whole lab may read it")
     state: State = Field(description="A check that finds a mismatch has still `succeeded`")
     verdict: CheckVerdict | None
     created_at: datetime
@@ -38,3 +40,22 @@ class CheckSummary(Frozen):
 
 class Check(CheckSummary):
     result: AnyResult | None = Field(description="Null until the check has `succeeded`")
+
+
+_NO_NUL = r"^[^\x00]*$"
+
+
+class ListQuery(Frozen):
+    model_config = ConfigDict(extra="forbid")  # A misspelt filter would list everything.
+
+    state: State | None = None
+    verdict: CheckVerdict | None = None
+    name: str = Field(default="", max_length=200, pattern=_NO_NUL, description="Any part")
+    owner: str = Field(default="", max_length=64, pattern=_NO_NUL)
+    limit: int = Field(default=50, ge=1, le=500)
+    offset: int = Field(default=0, ge=0, le=10**9)
+
+
+class CheckPage(Frozen):
+    checks: list[CheckSummary]
+    total: int = Field(description="How many match, on all pages")

@@ -4,7 +4,6 @@ So a task that Redis loses or repeats does no harm, and there is no result backe
 """
 
 import logging
-import threading
 
 from celery import Celery, signals
 from kombu.exceptions import OperationalError
@@ -43,6 +42,14 @@ class Broker:
         except OperationalError as error:
             log.warning("The broker is unreachable, so the work waits until it is back: %s", error)
 
+    def is_reachable(self) -> bool:
+        try:
+            with self._app.connection_for_write() as connection:
+                connection.ensure_connection(max_retries=0)
+        except OperationalError:
+            return False
+        return True
+
     def work(self, db: Database, pool: Pool) -> None:
         """Runs a Celery worker until it is told to stop.
 
@@ -54,9 +61,9 @@ class Broker:
             worker.drain()
 
         self._app.task(name=_TASK, shared=False)(drain)
-        reconciler = threading.Thread(target=worker.reconcile, daemon=True)
-        signals.worker_ready.connect(lambda **_: reconciler.start(), weak=False)
+        signals.setup_logging.connect(lambda **_: None, weak=False)  # Celery then keeps ours.
         signals.worker_shutting_down.connect(lambda **_: worker.stopping.set(), weak=False)
-        options = "--pool=threads", f"--concurrency={len(pool)}", "--loglevel=WARNING"
+        options = "--pool=threads", f"--concurrency={len(pool)}"
         alone = "--without-gossip", "--without-mingle", "--without-heartbeat"
-        self._app.worker_main(["--quiet", "worker", *options, *alone])
+        with worker.watching():
+            self._app.worker_main(["--quiet", "worker", *options, *alone])

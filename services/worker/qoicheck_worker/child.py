@@ -1,7 +1,6 @@
 """The fit process: the only place where users' Stan code and expressions run."""
 
 import os
-import resource
 import shutil
 import signal
 import sys
@@ -11,9 +10,12 @@ from collections.abc import Mapping
 from contextlib import suppress
 from multiprocessing.connection import Connection
 
+from qoicheck_core import limits
 from qoicheck_core.errors import DefinitionError, EngineUnavailable, Problem
 from qoicheck_core.kinds import open_runner, validate
 from qoicheck_core.payloads import Outcome
+from qoicheck_core.stan import compiling
+from qoicheck_worker.confinement import confine
 from qoicheck_worker.messages import Reply, Request
 
 
@@ -33,6 +35,11 @@ def serve(parent: Connection) -> None:
         has_values = True
         return parent.recv_bytes() or None
 
+    def have_compiled(code: str) -> None:
+        send(Reply(to_compile=code), {})
+        parent.recv_bytes()
+
+    compiling.compiler = have_compiled
     while True:
         request = Request.model_validate_json(parent.recv_bytes())
         reply, has_values = Reply(), False
@@ -42,6 +49,8 @@ def serve(parent: Connection) -> None:
                 reply = Reply(outline=validate(request.definition))
             elif request.action == "load" and request.definition:
                 runner = open_runner(request.definition, request.engine)
+            elif request.action == "compile":
+                compiling.compile_here(request.code)
             else:
                 done = runner.run(request.replicate, request.tuning, fetch)
                 reply = Reply(record=done.record, fit_key=done.fit_key, other_key=done.other_key)
@@ -52,8 +61,7 @@ def serve(parent: Connection) -> None:
         except EngineUnavailable as error:
             reply = Reply(unavailable=str(error))
         except MemoryError:
-            message = "This needs more memory than a fit may use (QOICHECK_FIT_MEMORY_GB)."
-            reply = Reply(problems=(Problem(message=message),))
+            reply = Reply(problems=(Problem(message=limits.OUT_OF_MEMORY),))
         except Exception as error:
             place = traceback.extract_tb(error.__traceback__)[-1]
             message = f"Unexpected {type(error).__name__} in {place.name}: {str(error)[:500]}"
@@ -71,13 +79,10 @@ def _die_with_parent(folder: str) -> None:
     os.killpg(0, signal.SIGKILL)
 
 
-def main(socket: int, memory: int, folder: str) -> None:
+def main(socket: int, folder: str, *, compiles: bool) -> None:
+    confine(folder, compiles=compiles)
     threading.Thread(target=_die_with_parent, args=(folder,)).start()
-    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    for limit in (resource.RLIMIT_DATA, resource.RLIMIT_FSIZE):
-        with suppress(ValueError):  # The machine's own limit is lower.
-            resource.setrlimit(limit, (memory, memory))
-    sys.setrecursionlimit(10_000)  # Room for the nesting that `limits` allows.
+    sys.setrecursionlimit(50 * max(limits.NESTING, 200))
     os.set_inheritable(socket, False)
     os.dup2(1, 2)  # A broken installation has spoken by now, and users' programs may not.
     with suppress(EOFError, ConnectionError):
@@ -86,6 +91,7 @@ def main(socket: int, memory: int, folder: str) -> None:
 
 if __name__ == "__main__":
     try:
-        main(int(sys.argv[1]), int(sys.argv[2]), sys.argv[3])
+        main(int(sys.argv[1]), sys.argv[2], compiles=sys.argv[3:] == ["compile"])
     except BaseException:
+        traceback.print_exc()
         os._exit(1)

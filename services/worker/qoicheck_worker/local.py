@@ -29,14 +29,13 @@ def local_workers(
                 log.exception("A worker was interrupted. Its lease will expire.")
         called.set()  # Passes the news of stopping on.
 
-    targets = [worker.reconcile, *[serve] * len(pool)]
-    threads = [threading.Thread(target=target, daemon=True) for target in targets]
+    threads = [threading.Thread(target=serve, daemon=True) for _ in range(len(pool))]
     for thread in threads:
         thread.start()
     try:
-        yield called.set
+        with worker.watching():
+            yield called.set
     finally:
-        worker.stopping.set()
         called.set()
         for thread in threads:
             thread.join()

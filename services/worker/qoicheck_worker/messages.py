@@ -11,9 +11,10 @@ from qoicheck_core.records import Outline, Replicate
 class Request(Frozen):
     """`load` takes a definition and an engine. `fit` takes a replicate of the one last loaded."""
 
-    action: Literal["validate", "load", "fit"]
+    action: Literal["validate", "load", "fit", "compile"]
     definition: Definition | None = None
     engine: EngineName | None = None
+    code: str = ""
     replicate: int = 0
     tuning: Tuning | None = None
 
@@ -21,10 +22,12 @@ class Request(Frozen):
 class Reply(Frozen):
     """A frame of bytes follows it for each of its `frames`: `scores`, `values` or a fit's key.
 
-    One that `wants` a fit is answered with that fit's bytes, or with none. Any other is the last.
+    One that `wants` a fit is answered with that fit's bytes, or with none. One that asks
+    `to_compile` is answered once that is done. Any other is the last.
     """
 
     wants: str | None = None
+    to_compile: str | None = None
     frames: tuple[str, ...] = ()
     record: Replicate | None = None
     fit_key: str | None = None

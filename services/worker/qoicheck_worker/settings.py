@@ -1,15 +1,25 @@
 """The environment variables that configure a process. docs/operations.md describes them."""
 
 import os
+from typing import TYPE_CHECKING
 
+from qoicheck_core.errors import BadSetting
 from qoicheck_core.home import home
+from qoicheck_core.limits import whole_number
+
+if TYPE_CHECKING:
+    from qoicheck_store.database import Database
 
 
-class BadSetting(Exception):
-    pass
+def database() -> "Database":
+    """Open, and up to date."""
+    from qoicheck_store.database import Database  # Slow to import.
+
+    (db := Database(_database_url())).migrate()
+    return db
 
 
-def database_url() -> str:
+def _database_url() -> str:
     broker = broker_url()
     if url := os.environ.get("QOICHECK_DATABASE_URL"):
         return url
@@ -30,19 +40,16 @@ def broker_url() -> str | None:
 def workers() -> int:
     """One for each core that this process may use."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return _positive("QOICHECK_WORKERS", cores or 1)
-
-
-def fit_memory_bytes() -> int:
-    return _positive("QOICHECK_FIT_MEMORY_GB", 8) * 2**30
+    return whole_number("QOICHECK_WORKERS", cores or 1)
 
 
 def fit_store_bytes() -> int:
-    return _positive("QOICHECK_FIT_STORE_MB", 5000) * 10**6
+    return whole_number("QOICHECK_FIT_STORE_MB", 5000) * 10**6
 
 
-def _positive(name: str, default: int) -> int:
-    text = os.environ.get(name) or str(default)
-    if not text.isdecimal() or int(text) < 1:
-        raise BadSetting(f"{name} must be a whole number from 1, but is {text!r}.")
-    return int(text)
+def lease_seconds() -> int:
+    return max(2, whole_number("QOICHECK_LEASE_SECONDS", 30))
+
+
+def fit_paths() -> list[str]:
+    return [path for path in os.environ.get("QOICHECK_FIT_PATHS", "").split(os.pathsep) if path]

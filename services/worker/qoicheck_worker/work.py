@@ -3,29 +3,35 @@
 import logging
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 
 from sqlalchemy.exc import OperationalError
 
 from qoicheck_core.calibration.records import PILOTS
 from qoicheck_core.definition import Definition, EngineName
 from qoicheck_core.errors import EngineUnavailable, Problem
+from qoicheck_core.home import home
 from qoicheck_core.payloads import Outcome
 from qoicheck_core.results import conclude
-from qoicheck_store import fits, leases, lifecycle, queries
+from qoicheck_store import fits, leases, lifecycle, queries, turns
 from qoicheck_store.database import Database
 from qoicheck_store.leases import Lease
+from qoicheck_store.refusals import NotFound
 from qoicheck_worker import settings
 from qoicheck_worker.pool import Pool
 from qoicheck_worker.process import FitProcess, Job
 
 log = logging.getLogger(__name__)
 
-RECONCILE_SECONDS = 2.0
+_RECONCILE_SECONDS = 1.0
 _RENEW_SECONDS = 1.0
 _BATCH_SECONDS = 0.5
 _MOST_IN_BATCH = 50
+_TURN_SECONDS = 2.0  # Changing to another check costs the loading of its program.
+_LONG_SECONDS = 3.0
 
 
 class _Abandoned(Exception):
@@ -44,6 +50,7 @@ class _Check:
     definition: Definition
     engine: EngineName | None
     batch: int = 1
+    turn_ends: float = 0
 
 
 class Worker:
@@ -56,57 +63,109 @@ class Worker:
         self._pool = pool
         self._wake = wake
         self._only = only
+        self._lease_seconds = settings.lease_seconds()
         self._store_bytes = settings.fit_store_bytes()
         self._stored_since_trim = 0
+        self._busy_since: dict[FitProcess, float] = {}  # Of the pool's processes.
         self.stopping = threading.Event()
 
     def drain(self) -> None:
         """Works until nothing is left to claim."""
-        check = None
         with self._pool.borrow() as process:
-            while not self.stopping.is_set():
-                try:
-                    if ready := leases.claim_conclusion(self._db, self._only):
-                        self._conclude(ready)
-                    elif lease := self._claim(check):
-                        # Others have gone idle if they had to wait for the pilots.
-                        is_new = not check or check.check_id != lease.check_id
-                        if is_new or lease.numbers[0] == PILOTS + 1:
-                            self._wake()
-                        if is_new or not check:
-                            check = self._check(lease.check_id)
-                        self._fit(process, check, lease)
-                    else:
-                        return
-                except queries.NotFound:  # The check was deleted.
-                    continue
-                except OperationalError as error:  # The reconciler wakes us when it is back.
-                    _log_outage(error)
-                    return
+            try:
+                for _ in self._steps(process, partial(turns.next_checks, self._db, self._only)):
+                    self._busy_since[process] = time.monotonic()
+            finally:
+                self._busy_since.pop(process, None)
 
-    def reconcile(self) -> None:
-        """Until stopped, recovers lost work and repeats the call to it, which may be lost too."""
+    @contextmanager
+    def watching(self) -> Iterator[None]:
+        """Runs the reconciler and the spare fit processes. On leaving, the worker stops.
+
+        One spare is kept for other users, so that no one can take both with slow checks.
+        """
+        spares = [partial(self._stand_in, idle_users=idle) for idle in (False, True)]
+        duties = [self._reconcile, *([] if self._only else spares)]
+        threads = [threading.Thread(target=self._repeat, args=[d], daemon=True) for d in duties]
+        for thread in threads:
+            thread.start()
+        try:
+            yield
+        finally:
+            self.stopping.set()
+            for thread in threads:
+                thread.join()
+
+    def _repeat(self, duty: Callable[[], None]) -> None:
         while not self.stopping.is_set():
             try:
-                leases.expire(self._db)
-                if leases.has_work(self._db):
-                    self._wake()
+                duty()
             except OperationalError as error:
                 _log_outage(error)
             except Exception:
                 log.exception("Could not look for work. Trying again.")
-            self.stopping.wait(RECONCILE_SECONDS)
+            self.stopping.wait(_RECONCILE_SECONDS)
 
-    def _claim(self, check: _Check | None) -> Lease | None:
-        for check_id in leases.waiting_checks(self._db, self._only):
-            most = check.batch if check and check.check_id == check_id else 1
-            if lease := leases.claim(self._db, check_id, most):
-                return lease
+    def _reconcile(self) -> None:
+        """Recovers lost work and repeats the call to it, which may be lost too."""
+        for check_id in leases.expire(self._db):
+            log.warning("A lease ran out.", extra={"check": check_id})
+        if len(self._busy_since) < len(self._pool) and turns.has_work(self._db):
+            self._wake()
+        (home() / "alive").touch()  # For a health check.
+
+    def _stand_in(self, *, idle_users: bool) -> None:
+        """While long fits hold the whole pool, it serves checks that have no worker."""
+
+        def starving() -> Iterable[str]:
+            since = [*self._busy_since.values()]
+            if len(since) < len(self._pool) or time.monotonic() - max(since) < _LONG_SECONDS:
+                return ()
+            return turns.next_checks(self._db, idle_checks=True, idle_users=idle_users)
+
+        if any(starving()):
+            with Pool(1).running(ahead=0) as spare, spare.borrow() as process:
+                for _ in self._steps(process, starving):
+                    pass
+
+    def _steps(
+        self, process: FitProcess, candidates: Callable[[], Iterable[str]]
+    ) -> Iterator[None]:
+        """Yields before each piece of work."""
+        check = None
+        while not self.stopping.is_set():
+            yield
+            try:
+                if ready := leases.claim_conclusion(self._db, self._lease_seconds, self._only):
+                    self._conclude(ready)
+                elif lease := self._claim(check, candidates):
+                    # Others have gone idle if they had to wait for the pilots.
+                    is_new = not check or check.check_id != lease.check_id
+                    if is_new or lease.numbers[0] == PILOTS + 1:
+                        self._wake()
+                    if is_new or not check:
+                        check = self._check(lease.check_id)
+                    self._fit(process, check, lease)
+                else:
+                    return
+            except NotFound:  # The check was deleted.
+                continue
+            except OperationalError as error:  # The reconciler wakes us when it is back.
+                _log_outage(error)
+                return
+
+    def _claim(self, check: _Check | None, candidates: Callable[[], Iterable[str]]) -> Lease | None:
+        own = [check.check_id] if check and time.monotonic() < check.turn_ends else []
+        for choices in (lambda: own, candidates):
+            for check_id in choices():
+                most = check.batch if check and check.check_id == check_id else 1
+                if lease := leases.claim(self._db, check_id, most, self._lease_seconds):
+                    return lease
         return None
 
     def _check(self, check_id: str) -> _Check:
-        engine = queries.outline(self._db, check_id).engine
-        return _Check(check_id, queries.definition(self._db, check_id), engine)
+        engine, ends = queries.outline(self._db, check_id).engine, time.monotonic() + _TURN_SECONDS
+        return _Check(check_id, queries.definition(self._db, check_id), engine, turn_ends=ends)
 
     def _fit(self, process: FitProcess, check: _Check, lease: Lease) -> None:
         started = renewed = time.monotonic()
@@ -120,7 +179,7 @@ class Worker:
                     raise _Abandoned
                 renewed = time.monotonic()
 
-        job = Job(check.definition, check.engine, lease.tuning, self._fetch)
+        job = Job(check.definition, check.engine, lease.tuning, partial(self._fetch, lease.owner))
         outcomes: list[Outcome] = []
         try:
             for number in lease.numbers:
@@ -131,9 +190,17 @@ class Worker:
         except _Abandoned:
             pass
         except EngineUnavailable as error:
+            log.error("%s", error, extra={"check": lease.check_id})
             problem = Problem(field="sampler.engine", message=str(error))
             lifecycle.fail(self._db, lease.check_id, problem)
         leases.settle(self._db, lease, outcomes)
+        for record in (outcome.record for outcome in outcomes):  # An error's text may quote data.
+            about = {
+                "check": lease.check_id,
+                "replicate": record.replicate,
+                "status": record.status,
+            }
+            log.log(logging.DEBUG if record.is_sound else logging.INFO, "Fitted.", extra=about)
         self._stored_since_trim += sum(len(fit) for o in outcomes for fit in o.new_fits.values())
         if self._stored_since_trim > self._store_bytes / 100:
             self._trim()
@@ -142,9 +209,9 @@ class Worker:
         self._stored_since_trim = 0
         fits.trim(self._db, self._store_bytes)
 
-    def _fetch(self, key: str) -> bytes | None:
+    def _fetch(self, owner: str, key: str) -> bytes | None:
         try:
-            return fits.fetch(self._db, key)
+            return fits.fetch(self._db, owner, key)
         except OperationalError as error:  # Fitting again gives the same.
             _log_outage(error)
             return None
@@ -165,11 +232,12 @@ class Worker:
                 queries.records(self._db, check_id),
                 queries.stored(self._db, check_id),
             )
-        except (queries.NotFound, OperationalError):
+        except (NotFound, OperationalError):
             raise
         except Exception as error:
-            log.exception("Could not conclude check %s.", check_id)
+            log.exception("Could not conclude.", extra={"check": check_id})
             problem = Problem(message=f"The result could not be computed: {error!r}")
             lifecycle.fail(self._db, check_id, problem)
         else:
             lifecycle.succeed(self._db, check_id, result)
+            log.info("Concluded.", extra={"check": check_id, "verdict": result.verdict})

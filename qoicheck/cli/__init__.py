@@ -1,0 +1,43 @@
+"""The command line. Each command imports what it needs, so that `--help` answers at once."""
+
+import atexit
+import gc
+import os
+from typing import Annotated
+
+import typer
+
+from qoicheck.cli import accounts, checks, service
+
+app = typer.Typer(
+    help="Check by simulation that a Stan model, and the quantities computed from it, are right.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for _commands in (checks.app, service.app):
+    app.add_typer(_commands)
+app.add_typer(accounts.users, name="user")
+app.add_typer(accounts.tokens, name="token")
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        typer.echo(f"qoicheck {version('qoicheck')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    # The fit processes take a core each, and nothing in this one gains from more threads.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # By default, collecting garbage takes a fifth of the time of importing, and more at exit.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)

@@ -1,0 +1,42 @@
+"""How a command ends."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from enum import IntEnum
+from typing import NoReturn
+
+import typer
+
+
+class Status(IntEnum):
+    PASSED = 0
+    NOT_PASSED = 1
+    BAD_INPUT = 2
+    COULD_NOT_RUN = 3
+
+
+def stop(message: str, status: Status) -> NoReturn:
+    typer.echo(f"Error: {message}", err=True)
+    raise typer.Exit(status)
+
+
+@contextmanager
+def reporting_errors() -> Iterator[None]:
+    """Python's own status for an uncaught error is 1, which here means that a check failed."""
+    from qoicheck_core.errors import BadSetting, DefinitionError
+    from qoicheck_store.refusals import Refusal
+
+    try:
+        yield
+    except DefinitionError as error:
+        from qoicheck.cli import terminal
+
+        terminal.print_problems(error.problems)
+        raise typer.Exit(Status.BAD_INPUT) from None
+    except (typer.Exit, typer.Abort):
+        raise
+    except (BadSetting, Refusal) as error:
+        stop(str(error), Status.BAD_INPUT)
+    except Exception as error:
+        cause = getattr(error, "orig", error)  # SQLAlchemy wraps the driver's plainer message.
+        stop(str(cause) or repr(cause), Status.COULD_NOT_RUN)

@@ -1,0 +1,85 @@
+"""Whether the definition's statements say what the Stan program does.
+
+Calibration tests that by simulation. On real data a mismatch would be blamed on the model.
+"""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from copy import copy
+
+import numpy as np
+
+from qoicheck_core.errors import DefinitionError
+from qoicheck_core.language.arrays import Array
+from qoicheck_core.language.syntax import Call, Expression, Number, Operation
+from qoicheck_core.namespace import Namespace
+from qoicheck_core.observed.likelihood import derived
+from qoicheck_core.observed.predictions import Predictions
+from qoicheck_core.observed.setting import Setting
+from qoicheck_core.stan.data import DataRejected, to_json
+from qoicheck_core.stan.stanli_engine import StanliEngine
+from qoicheck_core.statistics.ranks import thin
+
+_DRAWS = 5
+_WARNING = (
+    "`response` and the Stan program give the data different likelihoods. Unless that is meant, "
+    "as with weights, every figure here is wrong. Look for a missing term, such as an offset."
+)
+
+
+def disagreement(fitted: Setting, draws: Mapping[str, Array]) -> tuple[str, ...]:
+    """Both give the change in log density from the real outcomes to a replicate, at a few draws.
+
+    The prior and the Jacobian cancel in it, so the two may differ only by a constant.
+    """
+    names, setting = fitted.names, copy(fitted)
+    data, outcomes = names.program.data.keys(), names.observed_as.keys()
+    reads_outcome = names.needed_by(data - outcomes) & {*outcomes, *names.observed_as.values()}
+    if reads_outcome or outcomes - data or names.program.parameters.keys() - draws.keys():
+        return ()
+    setting.held_out = setting.held_rows = None
+    draws = {name: x[thin(len(x), _DRAWS)] for name, x in draws.items()}
+    with suppress(DefinitionError, DataRejected), np.errstate(all="ignore"):
+        before = _gap(real := Predictions(setting, draws, 0))
+        simulated = {name: real.first(real.outcome(name)[1]) for name in outcomes}
+        simulated |= {names.observed_as[name]: x for name, x in simulated.items()}
+        setting.values = setting.values | simulated
+        setting.data = names.fitted_data(setting.values)
+        if np.ptp(_gap(Predictions(setting, draws, 0)) - before) > 1e-4 + 1e-8 * abs(before[0]):
+            return (_WARNING,)
+    return ()
+
+
+def _gap(predictions: Predictions) -> Array:
+    """Stan's log density less the log-likelihood of `response`, at each draw."""
+    program, nodes = predictions.names.program, derived(predictions)
+    posterior = StanliEngine(program).given(to_json(predictions.setting.data), seed=1)
+    points = ({n: predictions.draws[n][i] for n in program.parameters} for i in range(_DRAWS))
+    ours = [
+        sum(np.asarray(values[node][0]).reshape(len(within), -1).sum(axis=1) for node in nodes)
+        for within, values in predictions.batches(nodes)
+    ]
+    return np.array([posterior.log_density(point) for point in points]) - np.hstack(ours)
+
+
+def refuse_other_priors(names: Namespace) -> None:
+    """Where both give a parameter's prior in plain numbers, they must be the same numbers."""
+    for statement in names.block("prior"):
+        stated, call = names.program.distributions.get(statement.name), statement.expression
+        if stated and isinstance(call, Call) and call.name == stated.name:
+            ours = [_number(argument) for argument in call.arguments]
+            with suppress(ValueError):
+                if None not in ours and ours != [*map(float, stated.arguments)]:
+                    raise statement.place.error(
+                        f"The Stan program has `{statement.name} ~ {stated}`. "
+                        "`prior` must say the same."
+                    )
+
+
+def _number(expression: Expression) -> float | None:
+    match expression:
+        case Number(value=value):
+            return value
+        case Operation(symbol="-", operands=(Number(value=value),)):
+            return -value
+    return None

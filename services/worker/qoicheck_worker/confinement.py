@@ -1,0 +1,79 @@
+"""What a fit process, or one that compiles, may reach and use."""
+
+import logging
+import os
+import resource
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import qoicheck_core
+from qoicheck_core import limits
+from qoicheck_core.errors import EngineUnavailable
+from qoicheck_core.stan.toolchain import find_cmdstan, installation, programs
+from qoicheck_worker import landlock, settings
+
+# What Python, the compiler and BLAS need to run. Credentials are not among them.
+_INHERITED = (
+    *("PATH", "LD_LIBRARY_PATH", "CMDSTAN", "CXX", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"),
+    *("QOICHECK_FIT_PATHS", *limits.DEFAULTS),
+)
+_ONE_THREAD = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+_SOFTWARE = ("bin", "include", "lib", "lib64", "libexec")
+_SYSTEM = (
+    *("/etc/ld.so.cache", "/etc/localtime", "/usr/share/zoneinfo", "/nix/store", "/gnu/store"),
+    *("/dev/urandom", "/proc/cpuinfo", "/proc/meminfo", "/sys/devices/system/cpu"),
+)
+
+
+def log_strength() -> None:
+    log = logging.getLogger(__name__)
+    if version := landlock.version():
+        log.info("Users' programs are confined by Landlock.", extra={"landlock": version})
+    else:
+        log.warning("There is no Landlock here, so users' programs run with this user's rights.")
+
+
+def cmdstan() -> Path | None:
+    with suppress(EngineUnavailable):
+        return find_cmdstan()
+    return None
+
+
+def environment(folder: str) -> dict[str, str]:
+    variables = {name: os.environ[name] for name in _INHERITED if name in os.environ}
+    if found := cmdstan():
+        variables["CMDSTAN"] = str(found)
+    return variables | {
+        **dict.fromkeys(_ONE_THREAD, "1"),
+        **dict.fromkeys(("HOME", "TMPDIR"), folder),
+        "QOICHECK_HOME": str(programs().parent),
+        "PYTHONUTF8": "1",
+        "PYTHONPATH": os.pathsep.join(os.path.abspath(path) for path in sys.path),
+    }
+
+
+def confine(folder: str, *, compiles: bool) -> None:
+    """For good. Call it before starting any thread, since Landlock binds only this one."""
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    for limit in (resource.RLIMIT_DATA, resource.RLIMIT_FSIZE):
+        with suppress(ValueError):  # The machine's own limit is lower.
+            resource.setrlimit(limit, (limits.FIT_BYTES, limits.FIT_BYTES))
+    allowed = dict.fromkeys(_software(), landlock.READ)
+    if found := cmdstan():  # Its first build adds object files to its own folder.
+        allowed |= {found: landlock.WRITE if compiles else landlock.READ}
+        if (prefix := installation(found)) != found:
+            parts = (*_SOFTWARE, "*-conda-*")
+            allowed |= {path: landlock.READ for part in parts for path in prefix.glob(part)}
+    allowed[programs()] = landlock.WRITE if compiles else landlock.RUN
+    landlock.restrict(allowed | dict.fromkeys([Path(folder), Path(os.devnull)], landlock.WRITE))
+
+
+def _software() -> list[Path]:
+    """Not all of `sys.path`, which may have the working folder with a user's files."""
+    prefixes = "/", "/usr", "/usr/local", sys.prefix, sys.base_prefix
+    paths = [Path(prefix, part) for prefix in prefixes for part in _SOFTWARE]
+    paths += [Path(p) for p in sys.path if any(Path(p).glob("*.dist-info"))]
+    paths += [Path(qoicheck_core.__file__).parent, Path(__file__).parent]
+    libraries = os.environ.get("LD_LIBRARY_PATH", "").split(os.pathsep)
+    return paths + [Path(p) for p in (*_SYSTEM, *libraries, *settings.fit_paths()) if p]
