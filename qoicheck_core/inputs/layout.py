@@ -112,7 +112,7 @@ def _rows(text: str, separator: str, field: str) -> Iterator[Row]:
 
 def _separator(text: str, field: str) -> tuple[str, int]:
     """The first that splits most rows alike and fits a header, with the number of columns."""
-    for separator in _SEPARATORS:
+    for separator in (separator for separator in _SEPARATORS if separator in text):
         rows = [cells for _, cells in islice(_rows(text[: 2**22], separator, field), _SAMPLE)]
         widths = Counter(len(cells) for cells in reversed(rows))
         width, count = max(widths.items(), key=lambda item: (item[1], item[0]), default=(1, 0))

@@ -6,12 +6,13 @@ Calibration tests that by simulation. On real data a mismatch would be blamed on
 from collections.abc import Mapping
 from contextlib import suppress
 from copy import copy
+from dataclasses import replace
 
 import numpy as np
 
-from qoicheck_core.errors import DefinitionError
+from qoicheck_core.errors import DefinitionError, Place
 from qoicheck_core.language.arrays import Array
-from qoicheck_core.language.syntax import Call, Expression, Number, Operation
+from qoicheck_core.language.syntax import Call, Column, Expression, Number, Operation
 from qoicheck_core.namespace import Namespace
 from qoicheck_core.observed.likelihood import derived
 from qoicheck_core.observed.predictions import Predictions
@@ -42,12 +43,20 @@ def disagreement(fitted: Setting, draws: Mapping[str, Array]) -> tuple[str, ...]
     with suppress(DefinitionError, DataRejected), np.errstate(all="ignore"):
         before = _gap(real := Predictions(setting, draws, 0))
         simulated = {name: real.first(real.outcome(name)[1]) for name in outcomes}
-        simulated |= {names.observed_as[name]: x for name, x in simulated.items()}
+        setting.names = copy(names)
+        setting.names.statements = names.statements | {
+            held: replace(names.statements[held], expression=_column(simulated[name]))
+            for name, held in names.observed_as.items()
+        }
         setting.values = setting.values | simulated
         setting.data = names.fitted_data(setting.values)
         if np.ptp(_gap(Predictions(setting, draws, 0)) - before) > 1e-4 + 1e-8 * abs(before[0]):
             return (_WARNING,)
     return ()
+
+
+def _column(simulated: Array) -> Column:
+    return Column(Place("response"), lambda: simulated[0])
 
 
 def _gap(predictions: Predictions) -> Array:

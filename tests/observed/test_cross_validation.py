@@ -8,7 +8,7 @@ from scipy import stats
 
 from qoicheck_core.errors import DefinitionError
 from qoicheck_core.observed import pointwise
-from qoicheck_core.observed.elpd import ranking, standard_error
+from qoicheck_core.observed.elpd import Pointwise, ranking
 from qoicheck_core.observed.judging import one_of_each
 from qoicheck_core.observed.likelihood import Likelihood
 from qoicheck_core.observed.predictions import Predictions
@@ -39,7 +39,8 @@ def test_psis_loo_agrees_with_r_on_the_same_draws(monkeypatch, in_memory):
     assert found["pareto_k"] == pytest.approx(known["pareto_k"], abs=1e-7)
     totals = found["elpd"].sum(), (found["lpd"] - found["elpd"]).sum()
     assert totals == pytest.approx(known["totals"], abs=1e-7)
-    assert standard_error(found["elpd"]) == pytest.approx(known["se"], abs=1e-7)
+    rows = Pointwise.of([(None, {f"rows/{key}": x for key, x in found.items()})])
+    assert rows.standard_error(rows.elpd) == pytest.approx(known["se"], abs=1e-7)
 
 
 @pytest.mark.parametrize("folds", [None, len(Y)])

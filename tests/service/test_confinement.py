@@ -23,7 +23,7 @@ UNRULY = NORMAL_MEAN | {
     data { int N; vector[N] y; int fault; }
     transformed data {
       real s = 0;
-      while (fault == 1 && s < 1) s *= 2;
+      while (fault == 1 && s < 1) s = sin(s + y[1]) / 2;
       while (fault == 2 && s < 1) print(rep_vector(s + pi(), 1000));
       if (fault == 3) { matrix[50000, 50000] m = rep_matrix(y[1], 50000, 50000); s = sum(m); }
     }
@@ -59,7 +59,7 @@ def test_a_crash_of_cmdstan_is_named(process, cmdstan):
 
     pid = process.start().process.pid
     with ThreadPoolExecutor() as threads:
-        threads.submit(servers.until, crash_it, 300, [psutil.Error])
+        threads.submit(servers.until, crash_it, 90, [psutil.Error])
         assert "CmdStan crashed (Segmentation fault)" in fit(process, "cmdstan", 1).error.message
 
 
@@ -68,8 +68,8 @@ def test_a_killed_worker_takes_an_endless_sampler_with_it(engine, tmp_path):
     script = f"""
 from qoicheck_core.definition import Definition
 from qoicheck_worker.process import FitProcess, Job
-job = Job(Definition.model_validate_json({endless!r}), {engine!r}, None, lambda _: print(flush=True))
-FitProcess().fit(job, 1, lambda: None)"""
+endless = Definition.model_validate_json({endless!r})
+FitProcess().fit(Job(endless, {engine!r}, None, lambda _: print(flush=True)), 1, lambda: None)"""
     with servers.running([sys.executable, "-c", script], stdout=subprocess.PIPE) as worker:
         worker.stdout.readline()
         watched = psutil.Process(worker.pid)

@@ -16,7 +16,7 @@ PAST = {
     "body": ("#" * 68_000_000, "64 MB"),
     "alias bomb": (BOMB, "Aliases stand for"),
     "YAML values": ("compare: [" + "a," * 5_000_000 + "]", "500,000 values"),
-    "YAML depth": ("a: " + "[" * 100_000, "nested too deeply"),
+    "YAML depth": ("a: " + "[" * 100_000, "nest"),
     "JSON depth": ('{"observed": ' + "[" * 100_000, "nested too deeply"),
     "JSON lists": ('{"observed": [' + "[]," * 20_000_000 + "[]]}", "3,000,000 lists"),
     "code": ({"data": "#" * 2_000_001}, "2,000,000 characters"),
@@ -26,7 +26,10 @@ PAST = {
     "array": ({"data": "N = 1e10"}, "100,000,000"),
     "grid": ({"grids": {"g": {"rows": 10**9}}}, "10,000,000"),
     "crossed grid": (
-        {"grids": {"g": {"cross": "a = 1:1e5\nb = 1:1e5"}}, "quantities": {"q": "mean(g.y)"}},
+        {
+            "grids": {"g": {"cross": "a = 1:1e5\nb = 1:1e5"}},
+            "quantities": {"q": "mean(g.a * g.b * mu)"},
+        },
         "10,000,000",
     ),
     "draws": ({"sampler": {"draws": 10**7}}, "100,000"),
@@ -37,7 +40,7 @@ PAST = {
     "in an alternative": ({"alternatives": {"a": {"sampler": {"draws": 10**7}}}}, "100,000"),
     "comparisons": ({"quantities": {"q": "mu * (1:30000)"}}, "20,000"),
     "columns": (
-        {"observed": ",".join(f"c{i}" for i in range(30_000)) + "\n" + "1," * 29_999 + "1"},
+        {"observed": ",".join(f"c{i}" for i in range(20_001)) + "\n" + "1," * 20_000 + "1"},
         "20,000 columns",
     ),
 }

@@ -76,7 +76,7 @@ FAULTS = {
 
 
 def under_way(client, definition, paths):
-    """Returns once a check is advancing. It starts another, at the next seed, when one has ended."""
+    """Returns once a check is advancing. When one has ended, it starts one at the next seed."""
 
     def done():
         check = client.get(paths[-1]).json() if paths else {"state": "succeeded"}

@@ -161,8 +161,8 @@ class Api(Service):
 @contextmanager
 def api(**environment):
     """A client of `qoicheck serve`."""
-    with Api(**environment) as server, server.client as client:
-        yield client
+    with Api(**environment) as server:
+        yield server.client
 
 
 def submit(client, definition, **options):
