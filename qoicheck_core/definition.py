@@ -165,6 +165,7 @@ class Holdout(_Section):
         return self
 
 
+TABLES = "observed", "datasets", "values"  # The fields that hold data, besides each `table`.
 _MAY_DIFFER = (
     *("model", "includes", "prior", "data", "response", "observed"),
     *("log_lik", "grids", "quantities", "sampler"),
@@ -296,9 +297,7 @@ class Definition(_Section):
 
     @model_validator(mode="after")
     def _code_is_within_its_limit(self, info: ValidationInfo) -> Self:
-        tables: dict[str, Any] = dict.fromkeys(
-            ["observed", "datasets", "values", "alternatives"], True
-        )
+        tables: dict[str, Any] = dict.fromkeys([*TABLES, "alternatives"], True)
         tables |= {"grids": {"__all__": {"table"}}, "holdout": {"table"}}
         if (
             info.context == SUBMITTED

@@ -10,7 +10,7 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from qoicheck_core import limits
-from qoicheck_core.definition import SUBMITTED, Definition
+from qoicheck_core.definition import SUBMITTED, TABLES, Definition
 from qoicheck_core.errors import DefinitionError, Place, Problem
 from qoicheck_core.markup import Position, join_path, read_json, read_yaml
 
@@ -51,32 +51,23 @@ class Document:
                 message = "Expected a definition, with fields such as `model:` and `prior:`."
                 raise DefinitionError(Problem(message=message))
             fields = {key: self._inline(item, key, 1) for key, item in markup.value.items()}
-            if kind := (overrides or {}).get("kind"):  # It decides which fields are required.
-                fields["kind"] = kind
-                self._positions.pop("kind", None)
-            self.definition = _validate(fields)
-        if overrides:
-            self.definition = _validate(_merged(self.definition.model_dump(), overrides))
+            for key in overrides or ():  # An error in one of these is at no line of the file.
+                for places in (self._positions, self._files):
+                    places.pop(key, None)
+            replacing = {k: self._inline(item, k, 1) for k, item in (overrides or {}).items()}
+            self.definition = _validate(_merged(fields, replacing))
 
     @classmethod
     def from_path(cls, path: Path, overrides: Mapping[str, object] | None = None) -> "Document":
         """Reads a definition from disk, and its files relative to it."""
-
-        def read(file: Path) -> bytes:
-            with file.open("rb") as stream:
-                return stream.read(limits.DEFINITION_BYTES + 1)
-
         try:
-            content = read(path)
+            content = _read(path)
         except OSError as error:
             problem = Problem(message=f"Cannot read it: {error.strerror}.", file=str(path))
             raise DefinitionError(problem) from None
+        is_json = path.suffix.lower() == ".json"
         return cls(
-            content,
-            lambda name: read(path.parent / name),
-            name=str(path),
-            is_json=path.suffix.lower() == ".json",
-            overrides=overrides,
+            content, within(path.parent), name=str(path), is_json=is_json, overrides=overrides
         )
 
     @contextmanager
@@ -96,8 +87,8 @@ class Document:
             while path and path not in self._positions:
                 path = path.rpartition(".")[0]
             if line is None and (position := self._positions.get(path)):
-                within = position.text_line and problem.line
-                line = (position.text_line or 0) + within - 1 if within else position.line
+                inside = position.text_line and problem.line
+                line = (position.text_line or 0) + inside - 1 if inside else position.line
         return problem.changed(file=file, file_line=line)
 
     def _decode(self, content: bytes, name: str) -> str:
@@ -105,12 +96,7 @@ class Document:
         if self._bytes > limits.DEFINITION_BYTES:
             message = f"The definition and its files exceed {limits.DEFINITION_BYTES >> 20} MB."
             raise DefinitionError(Problem(message=message))
-        try:
-            return content.decode("utf-8-sig")
-        except UnicodeDecodeError as error:
-            message = f"`{name}` is not UTF-8 text. Save it with that encoding."
-            line = content.count(b"\n", 0, error.start) + 1
-            raise DefinitionError(Problem(message=message, file=name, file_line=line)) from None
+        return decoded(content, name)
 
     def _inline(self, value: Any, path: str, depth: int) -> Any:
         """Replaces each `{file: NAME}` with that file's text."""
@@ -131,9 +117,44 @@ class Document:
         return text
 
 
-def _merged(fields: dict[str, Any], overrides: Mapping[str, object]) -> dict[str, Any]:
+def decoded(content: bytes, name: str) -> str:
+    try:
+        return content.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        message = f"`{name}` is not UTF-8 text. Save it with that encoding."
+        line = content.count(b"\n", 0, error.start) + 1
+        raise DefinitionError(Problem(message=message, file=name, file_line=line)) from None
+
+
+@contextmanager
+def placed_in(file: str) -> Iterator[None]:
+    """For a Stan program that is read alone."""
+    try:
+        yield
+    except DefinitionError as error:
+        placed = (
+            p.changed(file=file, file_line=p.line) if p.field == "model" else p
+            for p in error.problems
+        )
+        raise DefinitionError(*placed) from None
+
+
+def within(folder: Path) -> Callable[[str], bytes]:
+    """A `read_file` for names that are relative to it."""
+    return lambda name: _read(folder / name)
+
+
+def _read(file: Path) -> bytes:
+    with file.open("rb") as stream:
+        return stream.read(limits.DEFINITION_BYTES + 1)
+
+
+def _merged(fields: dict[str, Any], overrides: dict[str, Any]) -> dict[str, Any]:
+    """Named entries are added to. Data are replaced whole."""
     return fields | {
-        key: _merged(fields[key], value) if isinstance(value, Mapping) else value
+        key: fields[key] | value
+        if key not in TABLES and isinstance(value, dict) and isinstance(fields.get(key), dict)
+        else value
         for key, value in overrides.items()
     }
 

@@ -9,8 +9,14 @@ from pydantic import Field
 from qoicheck_core.definition import Definition, EngineName, Kind, Sampler
 from qoicheck_core.errors import Finite, Frozen, Problem
 from qoicheck_core.fitting.records import Diagnostics, Trial
+from qoicheck_core.tables import listed
 
 Family = Literal["compare", "automatic", "explore"]
+FAMILIES: dict[Family, str] = {
+    "compare": "Claims",
+    "automatic": "Automatic claims",
+    "explore": "Explored",
+}
 
 
 class Pair(Frozen):
@@ -22,6 +28,9 @@ class Pair(Frozen):
 class Unchecked(Frozen):
     name: str
     reason: str
+
+    def __str__(self) -> str:
+        return f"Not checked: {self.name}. {self.reason}"
 
 
 class Outline(Frozen):
@@ -47,6 +56,27 @@ class Outline(Frozen):
     def of(cls, definition: Definition, **fields: object) -> "Outline":
         shared = definition.model_dump(include={"kind", "sampler", "max_rank", "alpha"})
         return cls.model_validate(shared | fields)
+
+    @property
+    def in_words(self) -> list[str]:
+        action = f"fit {self.replicates:,} data set{'s' * (self.replicates > 1)} on {self.engine}"
+        if not self.engine:
+            action = f"rank {self.replicates:,} replicates" if self.pairs else "draw from the prior"
+        lists = {
+            title: [
+                " vs ".join(dict.fromkeys([p.prior, p.posterior]))
+                for p in self.pairs
+                if p.family == family
+            ]
+            for family, title in FAMILIES.items()
+        }
+        lists["Quantities"] = [] if self.pairs else list(self.quantities)
+        lists["Taken from Stan on the posterior side"] = list(self.from_stan)
+        return [
+            f"The definition is valid. It will {action}.",
+            *(f"{title}: {listed(names, 10)}" for title, names in lists.items() if names),
+            *map(str, self.unchecked),
+        ]
 
     @property
     def has_pilots(self) -> bool:

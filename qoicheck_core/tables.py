@@ -22,7 +22,7 @@ class Row:
 _TONES = {
     **dict.fromkeys(["pass", "ok"], "good"),
     **dict.fromkeys(["suspect", "strong_prior"], "doubt"),
-    **dict.fromkeys(["fail", "extreme", "conflict"], "bad"),
+    **dict.fromkeys(["fail", "failed", "extreme", "conflict"], "bad"),
     **dict.fromkeys(["undetermined", "noisy", "undefined"], "open"),
 }
 
@@ -43,6 +43,16 @@ class Table:
     def used(self) -> list[int]:
         """The columns that are not empty."""
         return [i for i in range(len(self.columns)) if any(row.cells[i] for row in self.rows)]
+
+    def trouble(self) -> list[Row]:
+        return [row for row in self.rows if row.tone not in ("good", "plain")]
+
+    def to_explain(self) -> list[Row]:
+        """The few worst rows, and only one of each vector."""
+        worst: dict[str, Row] = {}
+        for row in (row for row in self.trouble() if row.subject):
+            worst.setdefault(row.subject.partition("[")[0], row)
+        return list(worst.values())[:5]
 
 
 def number(value: float | None, form: str = ".4g") -> str:

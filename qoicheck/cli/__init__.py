@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from qoicheck.cli import accounts, checks, service
+from qoicheck.cli import accounts, running, service, starting, stored
 
 app = typer.Typer(
     help="Check by simulation that a Stan model, and the quantities computed from it, are right.",
@@ -16,7 +16,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for _commands in (checks.app, service.app):
+for _commands in (starting.app, running.app, stored.app, service.app):
     app.add_typer(_commands)
 app.add_typer(accounts.users, name="user")
 app.add_typer(accounts.tokens, name="token")

@@ -23,20 +23,23 @@ def stop(message: str, status: Status) -> NoReturn:
 @contextmanager
 def reporting_errors() -> Iterator[None]:
     """Python's own status for an uncaught error is 1, which here means that a check failed."""
+    from qoicheck.result import CouldNotRun
     from qoicheck_core.errors import BadSetting, DefinitionError
     from qoicheck_store.refusals import Refusal
 
     try:
         yield
-    except DefinitionError as error:
-        from qoicheck.cli import terminal
+    except (DefinitionError, CouldNotRun) as error:
+        from qoicheck import terminal
 
+        is_bad = isinstance(error, DefinitionError)
         terminal.print_problems(error.problems)
-        raise typer.Exit(Status.BAD_INPUT) from None
+        raise typer.Exit(Status.BAD_INPUT if is_bad else Status.COULD_NOT_RUN) from None
     except (typer.Exit, typer.Abort):
         raise
     except (BadSetting, Refusal) as error:
         stop(str(error), Status.BAD_INPUT)
     except Exception as error:
         cause = getattr(error, "orig", error)  # SQLAlchemy wraps the driver's plainer message.
-        stop(str(cause) or repr(cause), Status.COULD_NOT_RUN)
+        is_refused = getattr(error, "status", None) in (401, 403, 404, 413)
+        stop(str(cause) or repr(cause), Status.BAD_INPUT if is_refused else Status.COULD_NOT_RUN)

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from pydantic_core import to_json
 
 from qoicheck_core.calibration.scores import COLUMNS, stacked
 from qoicheck_core.language.arrays import Array
@@ -100,6 +101,15 @@ def ranks_csv(all_series: Iterable[Series], max_rank: int) -> Iterator[str]:
         text = io.StringIO()
         csv.writer(text, lineterminator="\n").writerows(rows)
         yield text.getvalue()
+
+
+def ranks_json(all_series: Iterable[Series], max_rank: int) -> Iterator[bytes]:
+    """In pieces, since there may be millions of rows."""
+    yield b'{"ranks":['
+    for position, series in enumerate(all_series):
+        rows = [dict(zip(RANK_COLUMNS, row, strict=True)) for row in rank_rows(series, max_rank)]
+        yield b"," * bool(position) + to_json(rows, inf_nan_mode="null")[1:-1]
+    yield b"]}"
 
 
 def _inert(text: str | None) -> str | None:

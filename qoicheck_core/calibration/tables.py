@@ -2,6 +2,7 @@
 
 from qoicheck_core.calibration.comparisons import severity
 from qoicheck_core.calibration.records import Comparison, Result
+from qoicheck_core.records import FAMILIES
 from qoicheck_core.tables import Row, Table, is_named, number, p_text
 
 COLUMNS = (
@@ -9,11 +10,7 @@ COLUMNS = (
     *("spread", "in 90%", "gap", "band", "noise"),
 )
 DETAILS = "±", "in 90%", "gap", "band", "noise"
-_TITLES = {
-    "compare": "Claims",
-    "automatic": "Automatic claims",
-    "explore": "Explored (these do not decide the verdict)",
-}
+_TITLES = FAMILIES | {"explore": "Explored (these do not decide the verdict)"}
 
 
 def tables(result: Result, names: str = "") -> list[Table]:

@@ -6,6 +6,7 @@ from functools import cache, partial
 import numpy as np
 
 from qoicheck_core.errors import Place
+from qoicheck_core.inputs.layout import refuse_total
 from qoicheck_core.inputs.stan_json import JsonTable, is_json
 from qoicheck_core.inputs.table import Table
 from qoicheck_core.language.arrays import Array, is_text
@@ -34,6 +35,8 @@ class Columns:
             if is_json(text)
             else Table(text, field, open_names)
         )
+        if isinstance(table, Table):
+            refuse_total(table.layout, field)
         self.rows = table.rows
         self.own_rows = table.rows  # Before any that were appended.
         self.lengths = table.lengths() if isinstance(table, JsonTable) else ""

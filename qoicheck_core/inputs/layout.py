@@ -67,21 +67,20 @@ def read_layout(text: str, field: str, expected: Container[str]) -> Layout:
     if not blocks:
         raise Place(field, line).error(_no_rows(text))
     layout = Layout(separator, headers, np.concatenate(blocks), np.concatenate(lines))
-    for column, cell in enumerate(layout.cells[-1].tolist()):
-        if (
-            field != "values"
-            and _TOTAL.fullmatch(cell)
-            and not (layout.cells[:-1, column] == cell).any()
-        ):
-            raise Place(field, int(layout.lines[-1])).error(
-                f"The last row is labelled `{cell}`, and would count as data. Delete it."
-            )
     if len(headers) == 1 and (gaps := np.flatnonzero(np.diff(layout.lines) > 1)).size:
         raise Place(field, int(layout.lines[gaps[0]]) + 1).error(
             f"Row {gaps[0] + 2} of the column `{headers[0]}` is empty. With only one column, that "
             "may be a missing value. Delete the line, or give the value."
         )
     return layout
+
+
+def refuse_total(layout: Layout, field: str) -> None:
+    for column, cell in enumerate(layout.cells[-1].tolist()):
+        if _TOTAL.fullmatch(cell) and not (layout.cells[:-1, column] == cell).any():
+            raise Place(field, int(layout.lines[-1])).error(
+                f"The last row is labelled `{cell}`, and would count as data. Delete it."
+            )
 
 
 def _no_rows(text: str) -> str:

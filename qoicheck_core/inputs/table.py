@@ -37,21 +37,21 @@ class Table:
     def __init__(self, text: str, field: str, expected: Collection[str]) -> None:
         self._field = field
         lower = {name.lower() for name in expected}
-        self._layout = read_layout(unicodedata.normalize("NFC", text), field, lower)
-        self.rows: int | None = len(self._layout.cells)
-        self.names = [as_name(header) for header in self._layout.headers]
+        self.layout = read_layout(unicodedata.normalize("NFC", text), field, lower)
+        self.rows: int | None = len(self.layout.cells)
+        self.names = [as_name(header) for header in self.layout.headers]
         self.read = cache(self._read)
 
     def place(self, row: int | None = None) -> Place:
         """`row` counts from 0."""
-        return Place(self._field, None if row is None else int(self._layout.lines[row]))
+        return Place(self._field, None if row is None else int(self.layout.lines[row]))
 
     def text(self, name: str, rows: Array | None = None) -> Array:
         """The cells as they stand, except that none may be empty."""
         return _labels(self._cells(name, rows, missing=("",)))
 
     def is_missing(self, name: str) -> Array:
-        return _among(self._layout.cells[:, self.names.index(name)], _MISSING)
+        return _among(self.layout.cells[:, self.names.index(name)], _MISSING)
 
     def numbers(self, name: str) -> Array:
         """Text is an error."""
@@ -76,7 +76,7 @@ class Table:
     ) -> Array:
         if self.names.count(name) > 1:
             raise self.place().error(f"Two columns are called `{name}`.")
-        cells = self._layout.cells[slice(None) if rows is None else rows, self.names.index(name)]
+        cells = self.layout.cells[slice(None) if rows is None else rows, self.names.index(name)]
         if (absent := np.flatnonzero(_among(cells, missing))).size:
             more = f", as are {absent.size - 1} more" * (absent.size > 1)
             found = f" (`{cells[absent[0]]}`)" * bool(cells[absent[0]])
@@ -90,7 +90,7 @@ class Table:
 
     def _numbers(self, name: str, cells: Array) -> Array | None:
         # NumPy would read the label `1_2` as 12.
-        if self._layout.separator != ";" and not np.strings.count(cells, "_").any():
+        if self.layout.separator != ";" and not np.strings.count(cells, "_").any():
             with suppress(ValueError):
                 return cells.astype(np.float64)
         distinct = set(cells.tolist())
@@ -113,7 +113,7 @@ class Table:
     @cached_property
     def _marks_elsewhere(self) -> list[str]:
         """The decimal marks that no number among the first rows rules out."""
-        cells = self._layout.cells[:1000].ravel()[:50_000].tolist()
+        cells = self.layout.cells[:1000].ravel()[:50_000].tolist()
         fits = [{m for m, number in _NUMBER.items() if number.fullmatch(c)} for c in cells]
         return sorted({".", ","}.intersection(*filter(None, fits))) or [".", ","]
 

@@ -26,11 +26,29 @@ _HABITS = {
     "qnorm": "`inv_Phi`",
     "pmin": "`fmin`",
     "pmax": "`fmax`",
-    "rnorm": "`x ~ normal(mu, sigma, size=n)`",
-    "runif": "`x ~ uniform(a, b, size=n)`",
-    "dnorm": "`pdf(x, normal(mu, sigma))`",
+    "nrow": "`rows(m)`, or `rows` for those of `observed`",
+    "ncol": "`cols`",
+    "matrix": "`[[1, 2], [3, 4]]`, or `to_matrix(x, rows, cols)`",
+    "seq_len": "`1:n`",
+    "ceiling": "`ceil`",
+    "solve": "`inverse`",
+    "scale": "`(x - mean(x)) / sd(x)`",
     "flat": "a proper prior, since an improper one cannot be drawn from",
     "sample": "`x ~ resample(values, size=n)` or `x ~ permutation(n)`",
+}
+_FROM_R = {
+    "norm": "normal",
+    "unif": "uniform",
+    "binom": "binomial",
+    "pois": "poisson",
+    "exp": "exponential",
+    "lnorm": "lognormal",
+    "nbinom": "neg_binomial_2",
+    "t": "student_t",
+    "logis": "logistic",
+    "chisq": "chi_square",
+    "mvnorm": "multi_normal",
+    **{name: name for name in ("beta", "gamma", "cauchy", "weibull", "dirichlet")},
 }
 
 
@@ -142,6 +160,10 @@ def _check_distribution(call: Expression) -> Call:
 def _advice(name: str, known: list[str]) -> str:
     if name in _HABITS:
         return f" Write {_HABITS[name]}."
+    if name[0] in "rdp" and name[1:] in _FROM_R:
+        ours = usage(_FROM_R[name[1:]])
+        forms = {"r": f"x ~ {ours[:-1]}, size=n)", "d": f"pdf(x, {ours})", "p": f"cdf(x, {ours})"}
+        return f" Write `{forms[name[0]]}`."
     stan = re.fullmatch(r"(\w+)_(rng|lpdf|lpmf|cdf|lcdf|lccdf)", name)
     if not stan or stan[1] not in DISTRIBUTIONS:
         return suggestion(name, known)

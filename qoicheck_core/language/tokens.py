@@ -6,13 +6,16 @@ from dataclasses import dataclass
 from qoicheck_core.errors import Place
 
 IDENTIFIER = r"[A-Za-z][A-Za-z0-9_]*"
+BLANK = "???"  # What `qoicheck init` leaves to the user.
 
 # What users of R, Stan and Python type from habit, and our spelling of it.
 _HABITS = {
+    BLANK: "Fill it in.",
     "<-": "Write `=` to assign. To compare with a negative number, write `< -` with a space.",
     "**": "Write `^` for a power.",
     "%*%": "Write `@` for the matrix product.",
     "%%": "Write `%` for the remainder.",
+    "%in%": 'Write `x == "a" || x == "b"`.',
     "//": "A comment starts with `#`. Write `%/%` for whole-number division.",
     "'": "Write `transpose(m)`. Vectors have no orientation, and need no `'`.",
     '"': "This text has no closing quote.",
@@ -27,7 +30,7 @@ _TOKEN = re.compile(
     |(?P<number>(?:[0-9]+(?:\.(?![*/^])[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)
     |(?P<name>{IDENTIFIER})
     |(?P<text>"[^"]*"|(?<![\w)\]])'[^']*')
-    |(?P<habit><-|\*\*|%\*%|%%|//)
+    |(?P<habit><-|\?\?\?|%in%|\*\*|%\*%|%%|//)
     |(?P<symbol>%/%|\.[*/^]|[<>=!]=|&&|\|\||[-+*/^@%<>=!~:,.()\[\]])
     |(?P<other>.)""",
     re.VERBOSE,

@@ -8,7 +8,7 @@ from pkgutil import resolve_name
 from qoicheck_core.plots.observed.exhibit import Exhibit
 from qoicheck_core.plots.subject import Subject
 
-__all__ = ["FORMATS", "PLOTS", "Exhibit", "Subject", "render"]
+__all__ = ["CAPTIONS", "FORMATS", "PLOTS", "Exhibit", "Subject", "render"]
 
 # The function that draws each. They load late, since matplotlib is slow to.
 PLOTS = {
@@ -17,6 +17,24 @@ PLOTS = {
     "statistics": "observed.statistics:statistics",
     **{name: f"observed.calibration:{name}" for name in ("pit_ecdf", "p_values", "pareto_k")},
     **{name: f"observed.sensitivity:{name}" for name in ("sensitivity", "alternatives")},
+}
+CAPTIONS = {
+    "ecdf_diff": "The test itself: a line that leaves its grey band is a disagreement",
+    "ecdf": "The ranks' ECDF, which should follow the diagonal",
+    "histogram": "The ranks, which should be flat",
+    "matrix": "Each quantity at the true values (rows) against each from the fit (columns)",
+    "coverage": "How often the intervals hold the true value",
+    "recovery": "The estimates against the true values",
+    "density": "The outcome's density among simulated ones",
+    "ecdf_overlay": "The outcome's ECDF among simulated ones",
+    "intervals": "Each row's outcome and its predictive intervals",
+    "rootogram": "Observed and expected counts",
+    "statistics": "Each statistic among its simulated values",
+    "pit_ecdf": "Whether the predictions are calibrated",
+    "p_values": "The blocks' p-values, which should be uniform",
+    "pareto_k": "The rows that sway the fit",
+    "sensitivity": "How much the prior and the likelihood matter",
+    "alternatives": "The estimates under each alternative",
 }
 FORMATS = {"png": "image/png", "svg": "image/svg+xml", "pdf": "application/pdf"}
 

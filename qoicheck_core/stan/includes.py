@@ -29,6 +29,12 @@ def expanded(source: str, field: str, includes: Mapping[str, str]) -> list[Line]
     return lines
 
 
+def included(source: str) -> list[str]:
+    """The names that it asks for."""
+    code = _COMMENT_OR_STRING.sub(_blank_comment, source)
+    return ["".join(forms) for forms in _INCLUDE.findall(code)]
+
+
 def _lines(source: str, within: tuple[str, ...], includes: Mapping[str, str]) -> Iterator[Line]:
     source = re.sub(r"\r\n?", "\n", source)
     blanked = _COMMENT_OR_STRING.sub(_blank_comment, source)

@@ -41,7 +41,7 @@ def test_a_pass_exits_with_0_and_writes_its_files(write, tmp_path):
     assert done.stdout.startswith("[red]Mean[/red]\n")
     assert "PASS. No claim failed, of 2 tested on 20 replicates." in done.stdout
     written = {path.name for path in (tmp_path / "out").iterdir()}
-    assert written == {"check.json", "ranks.csv", "replicates.json"} | {
+    assert written == {"report.html", "check.json", "ranks.csv", "replicates.json"} | {
         f"{p}.png" for p in Subject.plots
     }
 
@@ -108,6 +108,9 @@ def test_an_interrupted_run_is_cancelled_and_leaves_no_process(write, tmp_path, 
         children = psutil.Process(process.pid).children(recursive=True)
     assert (process.returncode, progress()[0].state) == (130, "cancelled")
     assert servers.all_ended(children)
+    kept = progress()[0].progress.done
+    again = run("run", write(replicates=kept + 100), "--json", QOICHECK_DATABASE_URL=url)
+    assert json.loads(again.stdout)["progress"]["reused"] == kept
 
 
 def test_serve_makes_a_token_that_only_its_owner_can_read(tmp_path):
@@ -134,7 +137,9 @@ def test_the_wheel_runs_an_example_outside_the_checkout(tmp_path):
     # The libraries are borrowed. Python does not follow the editable install's hook from there.
     (packages / "libraries.pth").write_text(sysconfig.get_path("purelib"))
     example = packages / "qoicheck_examples/marginal-mean.yaml"
-    command = [venv / "bin/qoicheck", "run", example, "--replicates", "2", "--json"]
+    command = [venv / "bin/qoicheck", "run", example, "--replicates", "2", "--json", "--out", "."]
     environment = os.environ | {"QOICHECK_HOME": str(tmp_path / "home")}
     done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, check=False)
     assert json.loads(done.stdout)["result"]["fits"]["ranked"] == 2
+    assets = (p for end in ("html", "css", "js") for p in ROOT.glob(f"[qs]*/**/*.{end}"))
+    assert {p.name for p in assets} <= {p.name for p in packages.rglob("*")}

@@ -53,14 +53,17 @@ def test_a_loop_a_flood_and_a_huge_matrix_are_errors(process, engine, fault, tim
 
 
 def test_a_crash_of_cmdstan_is_named(process, cmdstan):
-    def crash_it():
-        samplers = psutil.Process(pid).children()
-        return [p.send_signal(signal.SIGSEGV) for p in samplers if p.cpu_times().user > 0.3]
+    def crash_each():
+        for sampler in child.children():
+            if sampler.cpu_times().user > 0.1:
+                sampler.send_signal(signal.SIGSEGV)
+        return fitting.done()
 
-    pid = process.start().process.pid
+    child = psutil.Process(process.start().process.pid)
     with ThreadPoolExecutor() as threads:
-        threads.submit(servers.until, crash_it, 90, [psutil.Error])
-        assert "CmdStan crashed (Segmentation fault)" in fit(process, "cmdstan", 1).error.message
+        fitting = threads.submit(fit, process, "cmdstan", 1)
+        servers.until(crash_each, ignoring=[psutil.Error])
+    assert fitting.result().error.message == "CmdStan crashed (Segmentation fault)."
 
 
 def test_a_killed_worker_takes_an_endless_sampler_with_it(engine, tmp_path):

@@ -7,11 +7,14 @@ from typing import Any
 
 import yaml
 from fastapi import FastAPI
+from fastapi.staticfiles import StaticFiles
 
-from qoicheck_api import monitoring
+from qoicheck_api import monitoring, pages
 from qoicheck_api.context import Context
+from qoicheck_api.html import guarding
 from qoicheck_api.problems import ProblemDocument, handle_errors
 from qoicheck_api.routes import router
+from qoicheck_core.json_schema import definition_schema
 
 
 class _Api(FastAPI):
@@ -40,6 +43,10 @@ def create_app(open_context: Callable[[], AbstractContextManager[Context]]) -> F
     handle_errors(app)
     app.include_router(router)
     app.include_router(monitoring.router)
+    app.include_router(pages.router)
+    app.mount("/static", StaticFiles(packages=[("qoicheck_api", "static")]))
+    app.get("/schema.json", operation_id="definition_schema")(definition_schema)
+    app.add_middleware(guarding)
     app.add_middleware(monitoring.recording)
     return app
 

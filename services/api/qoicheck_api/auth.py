@@ -43,6 +43,12 @@ def cookie_name(request: Request) -> str:
     return f"qoicheck-{request.scope['server'][1]}"
 
 
+def form_token(request: Request) -> str:
+    """What a form must carry. Another site can neither read it, nor the cookie that it is from."""
+    cookie = request.cookies.get(cookie_name(request))
+    return accounts.hashed(f"form {cookie}") if cookie else ""
+
+
 def session_user(context: Context, request: Request) -> str | None:
     session = request.cookies.get(cookie_name(request))
     return session and user_of(context, accounts.token_behind(context.db, session))

@@ -1,4 +1,4 @@
-"""Every error is an RFC 9457 problem document."""
+"""Every error is an RFC 9457 problem document, or a page for a browser."""
 
 from collections.abc import Mapping, Sequence
 from http import HTTPStatus
@@ -10,6 +10,7 @@ from sqlalchemy.exc import OperationalError
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
+from qoicheck_api.html import page
 from qoicheck_core.errors import DefinitionError, EngineUnavailable, Frozen, Problem
 from qoicheck_store.refusals import Gone, NotFound, QueueFull, Refusal
 
@@ -32,47 +33,52 @@ def documented(*statuses: int) -> dict[int | str, dict[str, Any]]:
 
 
 def _respond(
+    request: Request,
     status: int,
     detail: str,
     errors: Sequence[Problem] = (),
     headers: Mapping[str, str] | None = None,
 ) -> Response:
     title = HTTPStatus(status).phrase
+    if request.headers.get("accept", "").startswith("text/html,application/xhtml"):
+        shown = page(request, "error.html", {"title": title, "detail": detail}, status)
+        shown.headers.update(headers or {})
+        return shown
     document = ProblemDocument(title=title, status=status, detail=detail, errors=tuple(errors))
     return Response(document.model_dump_json(), status, headers, MEDIA_TYPE)
 
 
 def handle_errors(app: FastAPI) -> None:
     @app.exception_handler(HTTPException)
-    async def refused(_: Request, error: HTTPException) -> Response:
-        return _respond(error.status_code, error.detail, headers=error.headers)
+    async def refused(request: Request, error: HTTPException) -> Response:
+        return _respond(request, error.status_code, error.detail, headers=error.headers)
 
     @app.exception_handler(Refusal)
-    async def refused_by_store(_: Request, error: Refusal) -> Response:
+    async def refused_by_store(request: Request, error: Refusal) -> Response:
         retry = {"Retry-After": "30"} if isinstance(error, QueueFull) else None
-        return _respond(_STATUS_OF[type(error)], str(error), headers=retry)
+        return _respond(request, _STATUS_OF[type(error)], str(error), headers=retry)
 
     @app.exception_handler(ClientDisconnect)
-    async def abandoned(_: Request, __: ClientDisconnect) -> Response:
-        return _respond(400, "The client left before the body had come.")
+    async def abandoned(request: Request, _: ClientDisconnect) -> Response:
+        return _respond(request, 400, "The client left before the body had come.")
 
     @app.exception_handler(EngineUnavailable)
-    async def no_engine(_: Request, error: EngineUnavailable) -> Response:
-        return _respond(422, str(error), [Problem(message=str(error))])
+    async def no_engine(request: Request, error: EngineUnavailable) -> Response:
+        return _respond(request, 422, str(error), [Problem(message=str(error))])
 
     @app.exception_handler(DefinitionError)
-    async def bad_definition(_: Request, error: DefinitionError) -> Response:
-        return _respond(422, str(error), error.problems)
+    async def bad_definition(request: Request, error: DefinitionError) -> Response:
+        return _respond(request, 422, str(error), error.problems)
 
     @app.exception_handler(RequestValidationError)
-    async def bad_parameter(_: Request, error: RequestValidationError) -> Response:
+    async def bad_parameter(request: Request, error: RequestValidationError) -> Response:
         problems = [Problem(field=str(e["loc"][-1]), message=e["msg"]) for e in error.errors()]
-        return _respond(422, "\n".join(map(str, problems)), problems)
+        return _respond(request, 422, "\n".join(map(str, problems)), problems)
 
     @app.exception_handler(OperationalError)
-    async def no_database(_: Request, __: OperationalError) -> Response:
-        return _respond(503, "The database is unreachable.", headers={"Retry-After": "5"})
+    async def no_database(request: Request, _: OperationalError) -> Response:
+        return _respond(request, 503, "The database is unreachable.", headers={"Retry-After": "5"})
 
     @app.exception_handler(Exception)
-    async def unexpected(_: Request, __: Exception) -> Response:
-        return _respond(500, "The server failed. Its log has the cause.")
+    async def unexpected(request: Request, _: Exception) -> Response:
+        return _respond(request, 500, "The server failed. Its log has the cause.")

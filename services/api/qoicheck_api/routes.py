@@ -4,26 +4,25 @@ import asyncio
 import time
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, BackgroundTasks, Header, HTTPException, Query, Request, Response
+from fastapi import APIRouter, BackgroundTasks, Header, Query, Request, Response
 from fastapi.responses import StreamingResponse
 from starlette.concurrency import run_in_threadpool
 
 from qoicheck_api import schemas
 from qoicheck_api.auth import Owned, Readable, User, readable
-from qoicheck_api.context import WithContext
-from qoicheck_api.plot_cache import plot_of
+from qoicheck_api.context import Context, WithContext
 from qoicheck_api.problems import documented
 from qoicheck_api.submission import REQUEST_BODY, Submitted, submit, validated
 from qoicheck_core import plots
-from qoicheck_core.calibration.series import ranks_csv
 from qoicheck_core.definition import Definition
 from qoicheck_core.downloads import ReplicateDetail
-from qoicheck_core.observed.elpd import Observations, Pointwise, Ranking, ranking
+from qoicheck_core.observed.elpd import Observations, Ranking, ranking
 from qoicheck_core.records import Outline, Replicates
-from qoicheck_store import lifecycle, queries
-from qoicheck_store.views import Check, CheckPage, ListQuery
+from qoicheck_store import files, lifecycle, queries
+from qoicheck_store.views import Check, CheckPage, CheckSummary, ListQuery
 
 _POLL_SECONDS = 0.1
+_MEDIA_TYPES = {"csv": "text/csv", "json": "application/json", "html": "text/html"}
 _BY_ID, _OWN = documented(404), documented(403, 404)
 
 router = APIRouter(
@@ -107,10 +106,7 @@ def get_ranks(
     context: WithContext, check: Readable, format: Literal["json", "csv"] = "json"
 ) -> Response:
     """One row for each comparison and each replicate ranked so far."""
-    ranks = queries.series(context.db, check.id), queries.outline(context.db, check.id).max_rank
-    if format == "csv":
-        return StreamingResponse(ranks_csv(*ranks), media_type="text/csv")
-    return StreamingResponse(schemas.ranks_json(*ranks), media_type="application/json")
+    return _file(context, check, f"ranks.{format}")
 
 
 @router.get(
@@ -122,10 +118,7 @@ def get_observations(
     context: WithContext, check: Readable, format: Literal["json", "csv"] = "json"
 ) -> Response:
     """A cross-validation's `elpd`, Pareto k and PIT for each row."""
-    found = Observations.of(Pointwise.of(queries.cross_validation(context.db, check.id).shown))
-    if format == "csv":
-        return Response(found.csv(), media_type="text/csv")
-    return Response(found.model_dump_json(), media_type="application/json")
+    return _file(context, check, f"observations.{format}")
 
 
 @router.get(
@@ -141,11 +134,18 @@ def get_plot(
     name: Annotated[str, Query(max_length=500, description="As `a`, `a[3]`, `a*` or `a b`")] = "",
 ) -> Response:
     """Of the replicates ranked so far. `name` keeps the comparisons that have it on a side."""
-    if format not in plots.FORMATS:
-        raise HTTPException(404, f"The formats are {', '.join(plots.FORMATS)}.")
-    return Response(
-        plot_of(context.db, check.id, plot, format, name), media_type=plots.FORMATS[format]
-    )
+    image = files.plot(context.db, check.id, plot, format, name)
+    return Response(image, media_type=plots.FORMATS[format])
+
+
+@router.get(
+    "/{id}/report",
+    response_class=Response,
+    responses={**_BY_ID, 200: {"content": {"text/html": {}}}},
+)
+def get_report(context: WithContext, check: Readable) -> Response:
+    """One self-contained file, without the data."""
+    return _file(context, check, "report.html")
 
 
 @router.get("/{id}/replicates", responses=_BY_ID)
@@ -185,3 +185,8 @@ def cancel_check(context: WithContext, check: Owned) -> Check:
 def delete_check(context: WithContext, check: Owned) -> None:
     """Stops its fits and removes all that is stored for it."""
     lifecycle.remove(context.db, check.id)
+
+
+def _file(context: Context, check: CheckSummary, name: str) -> Response:
+    pieces = files.read(context.db, check.id, name)
+    return StreamingResponse(pieces, media_type=_MEDIA_TYPES[name.rpartition(".")[2]])

@@ -1,12 +1,9 @@
 """The bodies that only the API has."""
 
-from collections.abc import Iterable, Iterator
 from typing import Literal
 
 from pydantic import ConfigDict, Field
-from pydantic_core import to_json
 
-from qoicheck_core.calibration.series import RANK_COLUMNS, Series, rank_rows
 from qoicheck_core.errors import Finite, Frozen
 
 
@@ -39,12 +36,3 @@ class Rank(Frozen):
 
 class Ranks(Frozen):
     ranks: list[Rank]
-
-
-def ranks_json(all_series: Iterable[Series], max_rank: int) -> Iterator[bytes]:
-    """`Ranks`, in pieces, since there may be millions of rows."""
-    yield b'{"ranks":['
-    for position, series in enumerate(all_series):
-        rows = [dict(zip(RANK_COLUMNS, row, strict=True)) for row in rank_rows(series, max_rank)]
-        yield b"," * bool(position) + to_json(rows, inf_nan_mode="null")[1:-1]
-    yield b"]}"

@@ -1,6 +1,6 @@
 """From a request's body to a valid definition. The server never opens a path that it names."""
 
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Annotated, Any
 
@@ -18,7 +18,7 @@ from qoicheck_core.records import Outline
 from qoicheck_store import lifecycle
 
 _MOST_BYTES = limits.DEFINITION_BYTES + 2**16  # With room for the parts' headers.
-_MOST_PARTS = 100
+FORM_LIMITS = {"max_files": 100, "max_fields": 100, "max_part_size": _MOST_BYTES}
 _DEFINITION = {"schema": {"$ref": "#/components/schemas/Definition"}}
 _FILE = {"type": "string", "contentMediaType": "text/plain"}
 _FORM = {
@@ -43,28 +43,26 @@ REQUEST_BODY: dict[str, Any] = {
 @asynccontextmanager
 async def users_turn(context: Context, user: str, request: Request) -> AsyncIterator[Request]:
     """Yields the request, with a body that is held to the limit."""
-    if int(request.headers.get("content-length") or 0) > _MOST_BYTES:
-        raise _too_large()
+    limited = size_limited(request, _MOST_BYTES)
     async with context.turns.of_user[user]:
-        yield _size_limited(request)
+        yield limited
 
 
 async def _document(request: Request, context: WithContext, user: User) -> AsyncIterator[Document]:
     async with users_turn(context, user, request) as limited:
         parts, is_json = await _parts(limited)
-        yield await run_in_threadpool(document_of, parts.pop("definition"), parts, is_json=is_json)
+
+        def read_file(name: str) -> bytes:
+            if name not in parts:
+                raise OSError(f"send it as a multipart part called `{name}`")
+            return parts[name]
+
+        yield await run_in_threadpool(
+            Document, parts["definition"], read_file, name="definition", is_json=is_json
+        )
 
 
 Submitted = Annotated[Document, Depends(_document, scope="function")]
-
-
-def document_of(content: bytes, files: Mapping[str, bytes], *, is_json: bool) -> Document:
-    def read_file(name: str) -> bytes:
-        if name not in files:
-            raise OSError(f"send it as a multipart part called `{name}`")
-        return files[name]
-
-    return Document(content, read_file, name="definition", is_json=is_json)
 
 
 async def validated(context: Context, request: Request, document: Document) -> Outline:
@@ -98,21 +96,23 @@ async def submit(
     return check_id
 
 
-def _too_large() -> HTTPException:
-    return HTTPException(413, f"The body exceeds {limits.DEFINITION_BYTES >> 20} MB.")
+def _too_large(most: int) -> HTTPException:
+    size = f"{most >> 20} MB" if most >> 20 else f"{most >> 10} kB"
+    return HTTPException(413, f"The body exceeds {size}.")
 
 
-def _size_limited(request: Request) -> Request:
+def size_limited(request: Request, most: int) -> Request:
     received = 0
 
     async def receive() -> Message:
         nonlocal received
         message = await request.receive()
-        received += len(message.get("body", b""))
-        if received > _MOST_BYTES:
-            raise _too_large()
+        if (received := received + len(message.get("body", b""))) > most:
+            raise _too_large(most)
         return message
 
+    if int(request.headers.get("content-length") or 0) > most:
+        raise _too_large(most)
     return Request(request.scope, receive)
 
 
@@ -126,9 +126,7 @@ async def _parts(request: Request) -> tuple[dict[str, bytes], bool]:
         return {"definition": body}, media_type == "application/json"
     parts: dict[str, bytes] = {}
     is_json = False
-    async with request.form(
-        max_files=_MOST_PARTS, max_fields=_MOST_PARTS, max_part_size=_MOST_BYTES
-    ) as form:
+    async with request.form(**FORM_LIMITS) as form:
         for name, part in form.multi_items():
             if name in parts:
                 raise Place(name).error("Two parts have this name.")

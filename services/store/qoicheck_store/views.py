@@ -1,12 +1,16 @@
 """A check as callers see it."""
 
+from collections.abc import Sequence
 from datetime import datetime
-from typing import Literal
+from typing import Literal, get_args
 
 from pydantic import ConfigDict, Field
 
 from qoicheck_core.calibration.records import CheckVerdict
+from qoicheck_core.definition import ObservedKind
 from qoicheck_core.errors import Frozen, Problem
+from qoicheck_core.observed.records import Findings
+from qoicheck_core.plots import Subject
 from qoicheck_core.results import AnyResult
 
 State = Literal["queued", "running", "succeeded", "failed", "cancelled"]
@@ -40,6 +44,20 @@ class CheckSummary(Frozen):
 
 class Check(CheckSummary):
     result: AnyResult | None = Field(description="Null until the check has `succeeded`")
+
+    @property
+    def plots(self) -> Sequence[str]:
+        if self.has_ranks:
+            return Subject.plots if self.progress.done > self.progress.failed else ()
+        return self.result.plots if isinstance(self.result, Findings) else ()
+
+    @property
+    def has_ranks(self) -> bool:
+        return self.kind not in get_args(ObservedKind)
+
+    @property
+    def has_observations(self) -> bool:
+        return self.kind == "cross_validation" and self.result is not None
 
 
 _NO_NUL = r"^[^\x00]*$"

@@ -15,6 +15,7 @@ from qoicheck_core.errors import DefinitionError, EngineUnavailable, Problem
 from qoicheck_core.kinds import open_runner, validate
 from qoicheck_core.payloads import Outcome
 from qoicheck_core.stan import compiling
+from qoicheck_core.starter import starter
 from qoicheck_worker.confinement import confine
 from qoicheck_worker.messages import Reply, Request
 
@@ -49,6 +50,8 @@ def serve(parent: Connection) -> None:
                 reply = Reply(outline=validate(request.definition))
             elif request.action == "load" and request.definition:
                 runner = open_runner(request.definition, request.engine)
+            elif request.action == "starter":
+                reply = Reply(text=starter(request.file, request.code, {}))
             elif request.action == "compile":
                 compiling.compile_here(request.code)
             else:

@@ -11,10 +11,11 @@ from qoicheck_core.records import Outline, Replicate
 class Request(Frozen):
     """`load` takes a definition and an engine. `fit` takes a replicate of the one last loaded."""
 
-    action: Literal["validate", "load", "fit", "compile"]
+    action: Literal["validate", "load", "fit", "compile", "starter"]
     definition: Definition | None = None
     engine: EngineName | None = None
     code: str = ""
+    file: str = ""
     replicate: int = 0
     tuning: Tuning | None = None
 
@@ -34,4 +35,5 @@ class Reply(Frozen):
     other_key: str | None = None
     outline: Outline | None = None
     problems: tuple[Problem, ...] = ()
+    text: str = ""
     unavailable: str | None = None

@@ -55,18 +55,22 @@ class FitProcess:
 
     def validate(self, definition: Definition, tick: Tick = lambda: None) -> Outline:
         self._renew_for_cmdstan()
-        request = Request(action="validate", definition=definition)
+        outline = self._answer(Request(action="validate", definition=definition), tick).outline
+        assert outline
+        return outline
+
+    def starter(self, file: str, code: str) -> str:
+        return self._answer(Request(action="starter", file=file, code=code), lambda: None).text
+
+    def _answer(self, request: Request, tick: Tick) -> Reply:
         try:
             [(reply, _)] = self._ask(request, limits.VALIDATION_SECONDS, tick)
         except TimeoutError:
-            message = (
-                f"Simulating and loading one data set took over {limits.VALIDATION_SECONDS} s."
-            )
+            message = f"Trying the program on one data set took over {limits.VALIDATION_SECONDS} s."
             raise DefinitionError(Problem(message=message)) from None
         except Crashed as crash:
             raise DefinitionError(Problem(message=f"{crash} It was trying one data set.")) from None
-        assert reply.outline
-        return reply.outline
+        return reply
 
     def fit(self, job: Job, number: int, tick: Tick) -> Outcome:
         """Whatever the model does is an outcome. Raises only if the check cannot run at all."""

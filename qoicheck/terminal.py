@@ -1,12 +1,12 @@
 """What the command line shows. Users' text is never read as markup."""
 
+import io
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
+from typing import Any
 
 from rich import box
-from rich import progress as bars
 from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
@@ -16,20 +16,25 @@ from qoicheck_core.calibration.tables import DETAILS
 from qoicheck_core.errors import Problem
 from qoicheck_core.observed.elpd import Ranking
 from qoicheck_core.observed.tables import ranking_table
-from qoicheck_core.records import Outline, Unchecked
+from qoicheck_core.records import FAMILIES, Outline
 from qoicheck_core.results import AnyResult
-from qoicheck_core.tables import listed, tone
-from qoicheck_store.views import Progress
+from qoicheck_core.tables import tone
+from qoicheck_store.views import Check, CheckPage
 
 _MOST_ROWS = 40
 _MOST_PASSES = 10
-_MOST_SUMMARIES = 5
+_LITERAL: dict[str, Any] = {
+    "markup": False,
+    "highlight": False,
+    "emoji": False,
+    "force_jupyter": False,
+}
 _STYLES = {"good": "green", "doubt": "yellow", "bad": "bold red", "open": "magenta", "plain": "dim"}
 _WIDE = 130  # Columns of a terminal that has room for all the figures.
 
 
 def _console(*, stderr: bool = False) -> Console:
-    console = Console(stderr=stderr, markup=False, highlight=False, emoji=False)
+    console = Console(stderr=stderr, **_LITERAL)
     if not console.is_terminal:
         console.width, console.soft_wrap = 250, True
     return console
@@ -38,28 +43,6 @@ def _console(*, stderr: bool = False) -> Console:
 def _plain(text: str) -> str:
     """Without the control characters that a terminal would obey."""
     return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", " ", text)
-
-
-@contextmanager
-def progress_bar() -> Iterator[Callable[[Progress], None]]:
-    console = _console(stderr=True)
-    with bars.Progress(
-        bars.TextColumn("{task.description}"),
-        bars.BarColumn(),
-        bars.MofNCompleteColumn(),
-        bars.TimeElapsedColumn(),
-        console=console,
-        transient=True,
-        refresh_per_second=4,
-        disable=not console.is_terminal,
-    ) as bar:
-        task = bar.add_task("Validating", total=None)
-
-        def show(progress: Progress) -> None:
-            text = f"Fitting ({progress.failed} not ranked)" if progress.failed else "Fitting"
-            bar.update(task, description=text, total=progress.total, completed=progress.done)
-
-        yield show
 
 
 def print_problems(problems: Iterable[Problem]) -> None:
@@ -75,39 +58,53 @@ def print_problems(problems: Iterable[Problem]) -> None:
 
 def print_outline(outline: Outline) -> None:
     console = _console()
-    action = (
-        f"fit {outline.replicates:,} data set{'s' * (outline.replicates > 1)} on {outline.engine}"
-    )
-    if not outline.engine:
-        action = (
-            f"rank {outline.replicates:,} replicates" if outline.pairs else "draw from the prior"
-        )
-    console.print(f"The definition is valid. It will {action}.")
-    titles = {"compare": "Claims", "automatic": "Automatic claims", "explore": "Explored"}
-    for family, title in titles.items():
-        pairs = [pair for pair in outline.pairs if pair.family == family]
-        labels = [" vs ".join(dict.fromkeys([pair.prior, pair.posterior])) for pair in pairs]
-        if pairs:
-            console.print(f"{title}: {listed(labels, _MOST_PASSES)}")
-    if outline.quantities and not outline.pairs:
-        console.print(f"Quantities: {listed(outline.quantities, _MOST_PASSES)}")
-    if outline.from_stan:
-        console.print(f"Taken from Stan on the posterior side: {', '.join(outline.from_stan)}")
-    _print_unchecked(console, outline.unchecked)
+    console.print(_plain("\n".join(outline.in_words)))
     _print_warnings(console, outline.warnings)
 
 
-def print_result(name: str, result: AnyResult, reused: int, names: str) -> None:
-    console = _console()
-    console.print(name, style="bold")
+def print_check(check: Check, names: str = "", console: Console | None = None) -> None:
+    console, result = console or _console(), check.result
+    console.print(check.name, style="bold")
+    if not result:
+        ended = f"{check.progress.done:,} of {check.progress.total:,} fits have ended"
+        console.print(_plain(f"{check.state.capitalize()}: {ended}. {check.error or ''}".strip()))
+        return
     if not (found := results.tables(result, names)):
         console.print("\nNothing has that name.")
     for table in found:
-        _print_table(console, table, brief=not names and table.title == "Automatic claims")
+        _print_table(console, table, brief=not names and table.title == FAMILIES["automatic"])
     console.print()
-    _print_unchecked(console, result.unchecked)
-    console.print(results.fits_in_words(result, reused))
+    for line in (*map(str, result.unchecked), results.fits_in_words(result, check.progress.reused)):
+        console.print(_plain(line))
     _print_ending(console, result)
+
+
+def as_text(check: Check) -> str:
+    console = Console(file=(text := io.StringIO()), width=_WIDE, soft_wrap=True, **_LITERAL)
+    print_check(check, console=console)
+    return text.getvalue().rstrip()
+
+
+def print_page(page: CheckPage) -> None:
+    rows = [
+        tables.Row(
+            (
+                *(c.verdict or c.state, c.id, c.name, c.kind, c.owner + " (shared)" * c.shared),
+                *(
+                    f"{c.created_at.astimezone():%Y-%m-%d %H:%M}",
+                    f"{c.progress.done}/{c.progress.total}",
+                ),
+            ),
+            c.verdict or c.state,
+        )
+        for c in page.checks
+    ]
+    title = f"{len(rows):,} of {page.total:,} checks"
+    columns = "outcome", "id", "name", "kind", "owner", "submitted", "fits"
+    if rows:
+        _print_table(_console(), tables.Table(title, columns, rows, 5), brief=False, most=len(rows))
+    else:
+        _console().print("There are no such checks.")
 
 
 def print_ranking(ranking: Ranking) -> None:
@@ -122,23 +119,23 @@ def _print_ending(console: Console, result: AnyResult | Ranking) -> None:
     console.print(Text.assemble("\n", (word, style), _plain(result.reason)))
 
 
-def _print_unchecked(console: Console, unchecked: Sequence[Unchecked]) -> None:
-    for entry in unchecked:
-        console.print(f"Not checked: {entry.name}. {entry.reason}")
-
-
 def _print_warnings(console: Console, warnings: Sequence[str]) -> None:
     for warning in warnings:
         console.print(Text.assemble(("Warning: ", "yellow"), _plain(warning)))
 
 
-def _print_table(console: Console, table: tables.Table, *, brief: bool) -> None:
+def _print_table(
+    console: Console, table: tables.Table, *, brief: bool, most: int = _MOST_ROWS
+) -> None:
     """If `brief`, it shows few of the rows that are in order."""
-    trouble = [row for row in table.rows if row.tone not in ("good", "plain")]
-    shown = table.rows[: min(max(len(trouble), _MOST_PASSES) if brief else _MOST_ROWS, _MOST_ROWS)]
+    shown = table.rows[: min(max(len(table.trouble()), _MOST_PASSES) if brief else most, most)]
     kept = [i for i in table.used() if console.width >= _WIDE or table.columns[i] not in DETAILS]
     columns = [
-        Column(table.columns[i], overflow="fold", no_wrap=i == 0 and bool(shown[0].finding))
+        Column(
+            table.columns[i],
+            overflow="fold",
+            no_wrap=table.columns[i] == "id" or (i == 0 and bool(shown[0].finding)),
+        )
         if i < table.labels
         else Column(table.columns[i], justify="right", no_wrap=True)
         for i in kept
@@ -154,8 +151,9 @@ def _print_table(console: Console, table: tables.Table, *, brief: bool) -> None:
         counts = ", ".join(f"{count} {finding}" for finding, count in rest.items() if finding)
         more = f"and {rest.total()} more{': ' * bool(counts)}{counts}. --json lists them all."
         console.print(more, style="dim")
-    worst = {row.subject.partition("[")[0]: row for row in reversed(trouble) if row.subject}
-    for i, row in enumerate([row for row in trouble if row in worst.values()][:_MOST_SUMMARIES]):
+    for i, row in enumerate(table.to_explain()):
         console.print(
-            Text.assemble("\n" * (i == 0), (f"{_plain(row.subject)}: ", "bold"), row.summary)
+            Text.assemble(
+                "\n" * (i == 0), (f"{_plain(row.subject)}: ", "bold"), _plain(row.summary)
+            )
         )

@@ -1,0 +1,1 @@
+"""The example definitions, installed as the package `qoicheck_examples`."""

@@ -1,0 +1,107 @@
+"""The commands that run checks."""
+
+import re
+import signal
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from qoicheck.cli.options import Draws, Json, Only, Out, Server, checks_on, prepare, present
+from qoicheck.cli.status import Status, reporting_errors, stop
+
+app = typer.Typer()
+
+File = Annotated[Path, typer.Argument(metavar="FILE", help="The definition, in YAML or JSON.")]
+Kind = Annotated[
+    str | None,
+    typer.Option(
+        help="Replace the definition's: calibration, prior_predictive, posterior_predictive, "
+        "holdout, cross_validation or sensitivity."
+    ),
+]
+
+
+@app.command()
+@reporting_errors()
+def run(
+    file: File,
+    json: Json = False,
+    out: Out = None,
+    replicates: Annotated[int | None, typer.Option(help="Replace the definition's.")] = None,
+    seed: Annotated[int | None, typer.Option(help="Replace the definition's.")] = None,
+    engine: Annotated[str | None, typer.Option(help="auto, stanli, cmdstan or rejection.")] = None,
+    kind: Kind = None,
+    name: Only = "",
+    draws: Draws = False,
+    server: Server = None,
+    detach: Annotated[
+        bool, typer.Option("--detach", help="With --server, print the id and do not wait.")
+    ] = False,
+) -> None:
+    """Run a check.
+
+    Exit status: 0 passed or has no verdict, 1 failed or undetermined, 2 bad definition or usage,
+    3 could not run.
+    """
+    import qoicheck
+    from qoicheck_core.document import Document
+
+    if detach and (out or not server):
+        stop("--detach needs --server, and cannot write to --out.", Status.BAD_INPUT)
+    given = {"replicates": replicates, "seed": seed, "kind": kind}
+    overrides = {field: value for field, value in given.items() if value is not None}
+    document = Document.from_path(
+        file, overrides | ({"sampler": {"engine": engine}} if engine else {})
+    )
+    if detach and server:
+        check = qoicheck.Client(server).submit(document).check
+        typer.echo(check.model_dump_json() if json else check.id)
+        return
+    prepare(out, draws)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # Cancels, as Ctrl-C does.
+    try:
+        result = checks_on(server).run(document)
+    except qoicheck.CouldNotRun as error:
+        if json or out:
+            present(error.result, json, out, name, draws)
+        raise
+    except KeyboardInterrupt:
+        typer.echo("Cancelled. The finished fits are kept: run it again to go on.", err=True)
+        raise
+    raise typer.Exit(present(result, json, out, name, draws))
+
+
+@app.command()
+@reporting_errors()
+def validate(file: File, json: Json = False, kind: Kind = None, server: Server = None) -> None:
+    """Try a definition on one data set, and say what it would compare."""
+    outline = checks_on(server).validate(file, **{"kind": kind} if kind else {})
+    from qoicheck import terminal
+
+    typer.echo(outline.model_dump_json()) if json else terminal.print_outline(outline)
+
+
+@app.command()
+@reporting_errors()
+def compare(
+    checks: Annotated[
+        list[str], typer.Argument(metavar="CHECKS", help="Definitions' files, or checks' ids.")
+    ],
+    json: Json = False,
+    server: Server = None,
+) -> None:
+    """Order models of the same data by elpd. Each file is run as a cross-validation."""
+    from qoicheck import terminal
+    from qoicheck_core.document import Document
+
+    if len(checks) < 2:
+        stop("Give at least two.", Status.BAD_INPUT)
+    files = [text for text in checks if not re.fullmatch("[0-9a-f]{16}", text)]
+    documents = {
+        file: Document.from_path(Path(file), {"kind": "cross_validation"}) for file in files
+    }
+    where = checks_on(server)
+    found = where.compare(*(where.run(documents[c]) if c in documents else c for c in checks))
+    typer.echo(found.model_dump_json()) if json else terminal.print_ranking(found)
+    raise typer.Exit(Status.NOT_PASSED if found.verdict else Status.PASSED)

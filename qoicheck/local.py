@@ -1,0 +1,95 @@
+"""Checks on this machine, with the same store and workers as the service.
+
+The store's modules load late, while the fit processes start.
+"""
+
+import time
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from qoicheck.checks import Checks, Show
+from qoicheck.result import Result
+from qoicheck.sources import Source
+from qoicheck_core.document import Document
+from qoicheck_core.records import Outline
+from qoicheck_worker import settings
+from qoicheck_worker.pool import Pool
+
+if TYPE_CHECKING:
+    from qoicheck_core.observed.elpd import Ranking
+    from qoicheck_store.database import Database
+    from qoicheck_store.views import Check, CheckPage, ListQuery
+
+_POLL_SECONDS = 0.05
+
+
+def run(definition: Source, /, *, progress: bool = True, **fields: Any) -> Result:
+    """Runs a check on this machine. `fields` replace the definition's own."""
+    return Local().run(definition, progress=progress, **fields)
+
+
+class Local(Checks):
+    """The checks in this machine's store. It acts as the user `default`."""
+
+    @cached_property
+    def _db(self) -> "Database":
+        return settings.database()
+
+    def cancel(self, id: str) -> None:
+        from qoicheck_store import lifecycle
+
+        lifecycle.cancel(self._db, self._check(id).id)
+
+    def delete(self, id: str) -> None:
+        from qoicheck_store import lifecycle
+
+        lifecycle.remove(self._db, self._check(id).id)
+
+    def share(self, id: str, shared: bool = True) -> None:
+        from qoicheck_store import lifecycle
+
+        lifecycle.share(self._db, self._check(id).id, shared=shared)
+
+    def file(self, id: str, name: str, only: str = "") -> Iterable[bytes]:
+        from qoicheck_store import files
+
+        return files.read(self._db, id, name, only)
+
+    def _run(self, document: Document, show: Show) -> str:
+        definition, workers = document.definition, settings.workers()
+        ahead = 1 if definition.on_observed_data else definition.replicates
+        with Pool(workers).running(ahead) as pool:
+            from qoicheck_store import lifecycle, queries
+            from qoicheck_worker.local import local_workers
+
+            id = lifecycle.submit(db := self._db, definition, pool.validate(document))
+            try:
+                with local_workers(db, pool, only=id) as wake:
+                    wake()
+                    while not (summary := queries.summary(db, id)).ended:
+                        show(summary.progress)
+                        time.sleep(_POLL_SECONDS)
+            finally:
+                lifecycle.cancel(db, id)
+        return id
+
+    def _validate(self, document: Document) -> Outline:
+        with Pool(1).running() as pool:
+            return pool.validate(document)
+
+    def _check(self, id: str) -> "Check":
+        from qoicheck_store import queries
+
+        return queries.check(self._db, id)
+
+    def _page(self, wanted: "ListQuery") -> "CheckPage":
+        from qoicheck_store import queries, tables
+
+        return queries.page(self._db, tables.DEFAULT_USER, wanted)
+
+    def _compare(self, ids: Sequence[str]) -> "Ranking":
+        from qoicheck_core.observed.elpd import ranking
+        from qoicheck_store import queries
+
+        return ranking([queries.cross_validation(self._db, id) for id in ids])

@@ -1,0 +1,59 @@
+"""Python's objects as a definition: dicts, paths, NumPy arrays and data frames."""
+
+import json
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from qoicheck_core.document import Document, within
+from qoicheck_core.errors import Place
+from qoicheck_core.markup import join_path
+
+Source = str | os.PathLike[str] | Mapping[str, Any] | Document
+
+
+def document_of(source: Source, fields: Mapping[str, Any]) -> Document:
+    """`fields` replace its own. Text of several lines is YAML, and other text a path."""
+    if isinstance(source, Document):
+        return source
+    overrides = _fields(fields)
+    if isinstance(source, Mapping):
+        text, is_json = json.dumps(_fields(source)), True
+    elif isinstance(source, str) and "\n" in source:
+        text, is_json = source, False
+    else:
+        return Document.from_path(Path(source), overrides)
+    here = within(Path())
+    return Document(text.encode(), here, name="definition", is_json=is_json, overrides=overrides)
+
+
+def _fields(given: Mapping[str, Any]) -> dict[str, Any]:
+    fields = {name: _plain(value, name) for name, value in given.items()}
+    if isinstance(data := fields.get("data"), dict) and list(data) != ["file"]:
+        fields["data"] = "".join(f"{name} = {_literal(x)}\n" for name, x in data.items())
+    return fields
+
+
+def _literal(value: Any) -> str:
+    if isinstance(value, list):
+        return f"[{', '.join(json.dumps(x) if isinstance(x, str) else _literal(x) for x in value)}]"
+    return str(int(value) if isinstance(value, bool) else value)
+
+
+def _plain(value: Any, path: str) -> Any:
+    if isinstance(value, os.PathLike):
+        return {"file": str(Path(value).absolute())}
+    if hasattr(value, "write_csv"):  # Polars.
+        return value.write_csv(null_value="NA")
+    if hasattr(value, "columns"):  # pandas. An index without a name holds only row numbers.
+        return value.to_csv(index=any(value.index.names), na_rep="NA")
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, Mapping):
+        return {str(k): _plain(item, join_path(path, str(k))) for k, item in value.items()}
+    if isinstance(value, list | tuple | range):
+        return [x if type(x) in (float, int) else _plain(x, path) for x in value]
+    if value is None or isinstance(value, str | int | float):
+        return value
+    raise Place(path).error(f"A definition cannot hold a {type(value).__name__}.")

@@ -1,0 +1,42 @@
+"""A result as HTML, for the report, the pages and notebooks. Jinja escapes all that users wrote."""
+
+import base64
+import hashlib
+from collections.abc import Mapping
+from importlib.metadata import version
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from qoicheck_core import results
+from qoicheck_core.definition import Definition
+from qoicheck_core.plots import CAPTIONS
+from qoicheck_core.tables import tone
+from qoicheck_core.writing import written
+
+templates = Environment(
+    loader=PackageLoader(__name__, "."),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+templates.globals |= {"results": results, "tone": tone, "captions": CAPTIONS}
+templates.filters["base64"] = lambda image: base64.b64encode(image).decode()
+
+_LIBRARIES = "numpy", "scipy", "arviz-stats"
+
+
+def report(check: object, definition: Definition, plots: Mapping[str, bytes]) -> str:
+    """One file. It names the data by their hashes, so sharing it does not share them."""
+    source = written(definition)
+    return templates.get_template("report.html").render(
+        check=check,
+        plots=plots,
+        definition=source.text,
+        hashes={name: hashlib.sha256(x.encode()).hexdigest() for name, x in source.files.items()},
+        libraries={name: version(name) for name in _LIBRARIES},
+    )
+
+
+def for_notebook(check: object, plots: Mapping[str, bytes]) -> str:
+    return templates.get_template("notebook.html").render(check=check, plots=plots)

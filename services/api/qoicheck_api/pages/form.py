@@ -1,0 +1,135 @@
+"""The form for a new check. Each file's text travels with it, so an error loses nothing."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from fastapi import APIRouter, BackgroundTasks, Request, Response
+from starlette.concurrency import run_in_threadpool
+from starlette.datastructures import FormData
+
+from qoicheck_api.auth import readable
+from qoicheck_api.context import Context, WithContext
+from qoicheck_api.html import page
+from qoicheck_api.pages.guards import Visitor, go_to, require_form_token
+from qoicheck_api.submission import FORM_LIMITS, submit, users_turn, validated
+from qoicheck_core import examples
+from qoicheck_core.document import Document, decoded, placed_in
+from qoicheck_core.errors import DefinitionError, EngineUnavailable, Problem
+from qoicheck_core.records import Outline
+from qoicheck_core.writing import Written, written
+from qoicheck_store import queries
+from qoicheck_store.refusals import QueueFull
+
+router = APIRouter()
+
+_DEFINITION = "definition"
+_FILE = "file:"  # Before a file's name, in that of its field.
+
+
+@dataclass
+class _Draft:
+    text: str = ""
+    files: dict[str, str] = field(default_factory=dict)
+    shared: bool = False
+
+    def document(self) -> Document:
+        def read_file(name: str) -> bytes:
+            if _base(name) not in self.files:
+                raise OSError("add it under Files")
+            return self.files[_base(name)].encode()
+
+        if not self.text.strip():
+            raise DefinitionError(Problem(message="Choose an example, or add your Stan program."))
+        is_json = self.text.lstrip().startswith("{")
+        return Document(self.text.encode(), read_file, name=_DEFINITION, is_json=is_json)
+
+
+@router.get("/new")
+def new_check_page(
+    context: WithContext, request: Request, user: Visitor, example: str = "", source: str = ""
+) -> Response:
+    start = examples.example(example) if example else Written("", {})
+    if source:
+        start = written(queries.definition(context.db, readable(context, user, source).id))
+    return _form(request, _Draft(start.text, start.files))
+
+
+@router.post("/new")
+async def new_check(
+    context: WithContext, request: Request, user: Visitor, afterwards: BackgroundTasks
+) -> Response:
+    async with users_turn(context, user, request) as limited, limited.form(**FORM_LIMITS) as form:
+        require_form_token(request, form)
+        draft, outline = _draft(form), None
+        try:
+            await _add_uploads(context, draft, form)
+            if form.get("action") in ("run", "validate"):
+                document = await run_in_threadpool(draft.document)
+                if form["action"] == "run":
+                    id = await submit(context, request, user, document, shared=draft.shared)
+                    afterwards.add_task(context.wake)
+                    return go_to(f"/checks/{id}")
+                outline = await validated(context, request, document)
+        except DefinitionError as error:
+            return await run_in_threadpool(_form, request, draft, error.problems)
+        except (QueueFull, EngineUnavailable) as error:
+            return await run_in_threadpool(_form, request, draft, [Problem(message=str(error))])
+        return await run_in_threadpool(_form, request, draft, (), outline)
+
+
+def _base(name: str) -> str:
+    """A browser gives a file's name without its folder."""
+    return re.split(r"[/\\]", name)[-1]
+
+
+def _draft(form: FormData) -> _Draft:
+    """A browser sends every line break as CRLF."""
+    texts = {k: text.replace("\r\n", "\n") for k, text in form.items() if isinstance(text, str)}
+    files = {k.removeprefix(_FILE): text for k, text in texts.items() if k.startswith(_FILE)}
+    return _Draft(texts.get(_DEFINITION, ""), files, "shared" in form)
+
+
+async def _add_uploads(context: Context, draft: _Draft, form: FormData) -> None:
+    """A Stan program without a definition gets a starter."""
+    problems: list[Problem] = []
+    for upload in form.getlist("uploads"):
+        if not isinstance(upload, str) and (name := _base(upload.filename or "")):
+            try:
+                text = decoded(await upload.read(), name)
+            except DefinitionError as error:
+                problems += error.problems
+                continue
+            is_definition = name.lower().endswith(".json") and re.search(
+                r'"(model|kind)"\s*:', text
+            )
+            if is_definition or name.lower().endswith((".yaml", ".yml")):
+                draft.text = text
+            else:
+                draft.files[name] = text
+    programs = [name for name in draft.files if name.lower().endswith(".stan")]
+    if programs and not draft.text.strip():
+        async with context.turns.to_validate:
+            draft.text = await run_in_threadpool(_starter, context, programs[0], draft)
+    if problems:
+        raise DefinitionError(*problems)
+
+
+def _starter(context: Context, name: str, draft: _Draft) -> str:
+    with context.validators.borrow() as process, placed_in(name):
+        return process.starter(name, draft.files[name])
+
+
+def _form(
+    request: Request,
+    draft: _Draft,
+    problems: Sequence[Problem] = (),
+    outline: Outline | None = None,
+) -> Response:
+    values = {
+        "draft": draft,
+        "problems": [p.changed(file=p.file and _base(p.file)) for p in problems],
+        "outline": outline,
+        "examples": examples.titles(),
+    }
+    return page(request, "form.html", values, 422 if problems else 200)

@@ -1,0 +1,122 @@
+"""Starters, examples, the written form of a definition, and its schema."""
+
+import json
+import subprocess
+
+import jsonschema_rs
+import pytest
+import yaml
+
+from qoicheck_core import examples
+from qoicheck_core.document import Document
+from qoicheck_core.errors import DefinitionError
+from qoicheck_core.json_schema import definition_schema
+from qoicheck_core.kinds import validate
+from qoicheck_core.starter import starter
+from qoicheck_core.writing import written
+from support import EXAMPLES, servers
+from support.checks import ALPHA, NORMAL_MEAN, Run, define
+
+PROGRAMS = {
+    "non-centred groups": (EXAMPLES / "air-pollution.stan").read_text(),
+    "loops": """
+        data { int n; vector[n] on; array[n] int<lower=0> y; }
+        parameters { real a; real<lower=0, upper=2> b; }
+        model {
+          vector[n] eta;
+          a ~ normal(1, 0.3); b ~ normal(0, 0.5) T[0, 2];
+          for (i in 1:n) { eta[i] = a + b * on[i]; y[i] ~ poisson_log(eta[i]); }
+        }""",
+    "targets and a matrix": """
+        data { int N; int K; matrix[N, K] X; vector[N] y; }
+        parameters { vector[K] b; real<lower=0> s; }
+        model {
+          target += std_normal_lpdf(b);
+          target += normal_lpdf(s | 1, 0.2) - normal_lccdf(0 | 1, 0.2);
+          target += normal_lpdf(y | X * b, s);
+        }""",
+}
+
+
+def read(text, files, **overrides):
+    content = text.encode()
+    return Document(
+        content, lambda n: files[n].encode(), name="d", is_json=False, overrides=overrides
+    ).definition
+
+
+@pytest.mark.parametrize("name", PROGRAMS)
+def test_the_starter_of_a_plain_program_passes_as_it_is(name):
+    files = {"m.stan": PROGRAMS[name]}
+    run = Run(read(starter("m.stan", PROGRAMS[name], {}), files, alpha=ALPHA, replicates=40))
+    assert (run.result.verdict, run.result.unchecked) == ("pass", ())
+
+
+def test_what_cannot_be_copied_is_left_blank_and_stops_the_check_at_its_line():
+    program = """data { int T; real scale; vector[T] y; } parameters { real flat; ordered[2] c; }
+    model { c ~ normal(0, 1); for (t in 2:T) y[t] ~ normal(flat * y[t - 1], scale); }"""
+    text = starter("m.stan", program, {})
+    blanks = [line.split()[0] for line in text.splitlines() if "???" in line.partition("#")[0]]
+    assert blanks == ["scale", "flat", "c", "y"]
+    with pytest.raises(DefinitionError, match=r"line \d, column \d+: Unexpected '\?\?\?'. Fill"):
+        validate(read(text, {"m.stan": program}))
+
+
+def test_init_finds_the_includes_and_overwrites_nothing(tmp_path):
+    (tmp_path / "a: b.stan").write_text(
+        NORMAL_MEAN["model"].replace("mu ~ normal(0, 1);", "#include p.stan")
+    )
+    (tmp_path / "p.stan").write_text("mu ~ normal(0, 3);")
+    command = servers.qoicheck("init", tmp_path / "a: b.stan")
+    subprocess.run(command, check=True)
+    assert Document.from_path(file := tmp_path / "a: b.yaml").definition.includes
+    assert "  mu ~ normal(0, 3)\n" in file.read_text()
+    file.write_text("mine")
+    assert (subprocess.run(command, check=False).returncode, file.read_text()) == (2, "mine")
+
+
+@pytest.mark.parametrize("name", examples.titles())
+def test_an_example_is_whole_fits_the_schema_and_survives_being_written(name):
+    found = examples.example(name)
+    assert (definition := read(found.text, found.files)) == Document.from_path(
+        EXAMPLES / f"{name}.yaml"
+    ).definition
+    jsonschema_rs.validate(definition_schema(), yaml.safe_load(found.text))
+    again = written(definition)
+    before, after = (
+        json.dumps(d.model_dump()).replace("\\n", " ")
+        for d in (definition, read(again.text, again.files))
+    )
+    assert before.replace(" ", "") == after.replace(" ", "")
+
+
+@pytest.mark.parametrize("fields", [{"replicate": 5}, {"kind": "sbc"}, {"sampler": {"chains": 0}}])
+def test_the_schema_marks_mistakes(fields):
+    assert not jsonschema_rs.is_valid(definition_schema(), NORMAL_MEAN | fields)
+
+
+@pytest.mark.parametrize(
+    ("habit", "ours"),
+    [
+        ("x <- 1", "Write `=`"),
+        ("x = c(1, 2)", "`[1, 2]`"),
+        ("x = rnorm(5, 0, 1)", "`x ~ normal(mu, sigma, size=n)`"),
+        ("x ~ rbinom(5, 1, 0.5)", "`x ~ binomial(N, theta, size=n)`"),
+        ("x = dpois(1, 2)", "`pdf(x, poisson(lambda))`"),
+        ("x = N %in% 1:3", "||"),
+        ("x = nrow(y)", "`rows(m)`"),
+    ],
+)
+def test_a_habit_from_r_gets_our_spelling(habit, ours):
+    with pytest.raises(DefinitionError) as caught:
+        validate(define(data=f"N = 20\n{habit}"))
+    assert ours in str(caught.value)
+
+
+def test_yaml_reads_nothing_into_names_and_numbers():
+    text = """\ufeffmodel: {file: m}\r\nalpha: 1e-3\r\nreplicates: 1e3\r\nprior: mu ~ normal(0, 1)\r
+quantities:\r\n  y: 1:20\r\n  n: 1e-3\r\n  on: no\r\ncompare: [{prior: on, posterior: [y, n]}]\r\n"""
+    found = read(text, {"m": "\ufeffmodel {}"})
+    assert (found.alpha, found.replicates, found.model) == (0.001, 1000, "model {}")
+    assert found.quantities == {"y": "1:20", "n": "1e-3", "on": "no"}
+    assert (found.compare[0].prior, found.compare[0].posterior) == (("on",), ("y", "n"))
