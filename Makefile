@@ -12,7 +12,7 @@ demo: $(INSTALLED)
 test: lint
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
-# 50 faults in a random order, a long Schemathesis run, and 50 clients at once.
+# 50 faults in a random order, a long Schemathesis run, the R examples, and 50 clients at once.
 stress: $(INSTALLED)
 	$(BIN)/pytest -m long
 	PYTHONPATH=tests $(BIN)/python -m benchmarks.load

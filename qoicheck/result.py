@@ -47,12 +47,10 @@ class Result:
     def assert_passed(self) -> None:
         """For pytest. On real data, a sound fit with nothing extreme or in conflict passes."""
         __tracebackhide__ = True
-        from qoicheck_core.results import tables
+        from qoicheck_core.results import has_misfit
 
         result = self.check.result
-        rows = (row for table in tables(result) for row in table.rows) if result else ()
-        on_data = result and not self.verdict and all(row.tone != "bad" for row in rows)
-        if not (self.passed or on_data):
+        if not result or not (self.passed if self.verdict else not has_misfit(result)):
             raise AssertionError(f"{self.reason}\n\n{self}")
 
     @cached_property

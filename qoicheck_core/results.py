@@ -36,6 +36,10 @@ def tables(result: AnyResult, names: str = "") -> list[Table]:
     return comparisons.tables(result, names)
 
 
+def has_misfit(findings: AnyResult) -> bool:
+    return any(row.tone == "bad" for table in tables(findings) for row in table.rows)
+
+
 def fits_in_words(result: AnyResult, reused: int) -> str:
     fits, on_data = result.fits, isinstance(result, Findings)
     if not result.sampler:

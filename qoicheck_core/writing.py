@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -25,7 +26,12 @@ class _Dumper(yaml.SafeDumper):
         lines = (line.expandtabs(4).rstrip() for line in re.split(r"\r\n?|\n", data.rstrip()))
         return self.represent_scalar("tag:yaml.org,2002:str", "\n".join(lines) + "\n", "|")
 
+    def represent_list(self, data: Iterable[Any]) -> yaml.SequenceNode:
+        is_flat = not any(isinstance(item, dict) for item in data)
+        return self.represent_sequence("tag:yaml.org,2002:seq", data, flow_style=is_flat)
 
+
+_Dumper.add_representer(list, _Dumper.represent_list)
 _Dumper.add_representer(str, _Dumper.represent_str)
 
 

@@ -18,7 +18,11 @@ from support import EXAMPLES, servers
 from support.checks import ALPHA, NORMAL_MEAN, Run, define
 
 PROGRAMS = {
-    "non-centred groups": (EXAMPLES / "air-pollution.stan").read_text(),
+    "non-centred groups": """
+        data { int N; int J; array[N] int<lower=1, upper=J> j; vector[N] y; }
+        parameters { real<lower=0> tau; vector[J] z; }
+        transformed parameters { vector[J] a = tau * z; }
+        model { tau ~ lognormal(0, 0.3); z ~ std_normal(); y ~ normal(a[j], 3); }""",
     "loops": """
         data { int n; vector[n] on; array[n] int<lower=0> y; }
         parameters { real a; real<lower=0, upper=2> b; }
@@ -69,7 +73,8 @@ def test_init_finds_the_includes_and_overwrites_nothing(tmp_path):
     (tmp_path / "p.stan").write_text("mu ~ normal(0, 3);")
     command = servers.qoicheck("init", tmp_path / "a: b.stan")
     subprocess.run(command, check=True)
-    assert Document.from_path(file := tmp_path / "a: b.yaml").definition.includes
+    file = tmp_path / "a: b.yaml"
+    assert Document.from_path(file).definition.includes
     assert "  mu ~ normal(0, 3)\n" in file.read_text()
     file.write_text("mine")
     assert (subprocess.run(command, check=False).returncode, file.read_text()) == (2, "mine")
@@ -78,9 +83,8 @@ def test_init_finds_the_includes_and_overwrites_nothing(tmp_path):
 @pytest.mark.parametrize("name", examples.titles())
 def test_an_example_is_whole_fits_the_schema_and_survives_being_written(name):
     found = examples.example(name)
-    assert (definition := read(found.text, found.files)) == Document.from_path(
-        EXAMPLES / f"{name}.yaml"
-    ).definition
+    definition = read(found.text, found.files)
+    assert definition == Document.from_path(EXAMPLES / f"{name}.yaml").definition
     jsonschema_rs.validate(definition_schema(), yaml.safe_load(found.text))
     again = written(definition)
     before, after = (
@@ -114,7 +118,8 @@ def test_a_habit_from_r_gets_our_spelling(habit, ours):
 
 
 def test_yaml_reads_nothing_into_names_and_numbers():
-    text = """\ufeffmodel: {file: m}\r\nalpha: 1e-3\r\nreplicates: 1e3\r\nprior: mu ~ normal(0, 1)\r
+    text = """\ufeffmodel: {file: m}\r\nalpha: 1e-3\r\nreplicates: 1e3\r
+prior: mu ~ normal(0, 1)\r
 quantities:\r\n  y: 1:20\r\n  n: 1e-3\r\n  on: no\r\ncompare: [{prior: on, posterior: [y, n]}]\r\n"""
     found = read(text, {"m": "\ufeffmodel {}"})
     assert (found.alpha, found.replicates, found.model) == (0.001, 1000, "model {}")

@@ -2,10 +2,12 @@
 
 import base64
 import hashlib
+import re
 from collections.abc import Mapping
 from importlib.metadata import version
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup, escape
 
 from qoicheck_core import results
 from qoicheck_core.definition import Definition
@@ -22,17 +24,21 @@ templates = Environment(
 )
 templates.globals |= {"results": results, "tone": tone, "captions": CAPTIONS}
 templates.filters["base64"] = lambda image: base64.b64encode(image).decode()
+templates.filters["prose"] = lambda text: Markup(
+    re.sub("`([^`]+)`", r"<code>\1</code>", escape(text))
+)
 
+_LISTED_DATA = re.compile(r"(?<== )\[.{200,}")
 _LIBRARIES = "numpy", "scipy", "arviz-stats"
 
 
 def report(check: object, definition: Definition, plots: Mapping[str, bytes]) -> str:
-    """One file. It names the data by their hashes, so sharing it does not share them."""
+    """One file. It names the tables by their hashes, so sharing it does not share them."""
     source = written(definition)
     return templates.get_template("report.html").render(
         check=check,
         plots=plots,
-        definition=source.text,
+        definition=_LISTED_DATA.sub("[...]", source.text),
         hashes={name: hashlib.sha256(x.encode()).hexdigest() for name, x in source.files.items()},
         libraries={name: version(name) for name in _LIBRARIES},
     )

@@ -144,7 +144,7 @@ def get_plot(
     responses={**_BY_ID, 200: {"content": {"text/html": {}}}},
 )
 def get_report(context: WithContext, check: Readable) -> Response:
-    """One self-contained file, without the data."""
+    """One self-contained file, without the uploaded tables."""
     return _file(context, check, "report.html")
 
 

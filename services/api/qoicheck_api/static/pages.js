@@ -45,7 +45,7 @@ async function follow(section) {
       + (progress.failed ? ` ${progress.failed} of them could not be used.` : "");
     if (plot?.complete && !document.hidden && turn % 8 === 7 && progress.done - progress.failed >= 10) {
       plot.src = `${section.dataset.follow}/plots/ecdf_diff.png?at=${progress.done}`;
-      plot.parentElement.hidden = false;
+      plot.onload = () => (plot.parentElement.hidden = false);
     }
   }
 }
