@@ -120,7 +120,8 @@ def test_a_habit_from_r_gets_our_spelling(habit, ours):
 def test_yaml_reads_nothing_into_names_and_numbers():
     text = """\ufeffmodel: {file: m}\r\nalpha: 1e-3\r\nreplicates: 1e3\r
 prior: mu ~ normal(0, 1)\r
-quantities:\r\n  y: 1:20\r\n  n: 1e-3\r\n  on: no\r\ncompare: [{prior: on, posterior: [y, n]}]\r\n"""
+quantities:\r\n  y: 1:20\r\n  n: 1e-3\r\n  on: no\r
+compare: [{prior: on, posterior: [y, n]}]\r\n"""
     found = read(text, {"m": "\ufeffmodel {}"})
     assert (found.alpha, found.replicates, found.model) == (0.001, 1000, "model {}")
     assert found.quantities == {"y": "1:20", "n": "1e-3", "on": "no"}
