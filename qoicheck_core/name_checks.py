@@ -4,10 +4,10 @@ from collections.abc import Collection, Iterable, Mapping
 from graphlib import CycleError, TopologicalSorter
 
 from qoicheck_core import limits
-from qoicheck_core.errors import suggestion
+from qoicheck_core.errors import Place, suggestion
 from qoicheck_core.grids import Grid
 from qoicheck_core.language.signatures import check_statement
-from qoicheck_core.language.syntax import Name, Statement, names_in
+from qoicheck_core.language.syntax import Expression, Name, Statement, names_in
 from qoicheck_core.namespace import ROWS, Namespace
 from qoicheck_core.stan.program import Program
 
@@ -37,6 +37,15 @@ def check_use(names: Namespace, used: Name) -> None:
         _require_on_grid(names, used, names.grids, names.statements)
     elif used.name not in names.statements and used.name not in names.outputs:
         _require(names, used, [*names.statements, *names.outputs])
+
+
+def checked(names: Namespace, text: str, field: str) -> Expression:
+    """A field that holds one expression."""
+    expression = names.parse(text, field)
+    check_statement(Statement(Place(field), field, expression))
+    for used in names_in(expression):
+        check_use(names, used)
+    return expression
 
 
 def check_stan_data(names: Namespace, program: Program) -> None:

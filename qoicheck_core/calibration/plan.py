@@ -15,9 +15,8 @@ from qoicheck_core.fitting.inferences import program_of
 from qoicheck_core.graph import Given, Missing, Node, first_missing, reachable
 from qoicheck_core.grid_checks import check_grids
 from qoicheck_core.label_checks import check_labels
-from qoicheck_core.language.signatures import check_statement
 from qoicheck_core.language.syntax import Name, Statement, names_in
-from qoicheck_core.name_checks import check_names, check_stan_data, check_use
+from qoicheck_core.name_checks import check_names, check_stan_data, check_use, checked
 from qoicheck_core.namespace import Namespace, Supply
 from qoicheck_core.records import Family, Pair, Unchecked
 from qoicheck_core.sides import Constants
@@ -94,13 +93,10 @@ class Plan:
 
     def _discard(self, text: str) -> Node:
         """A rule that read a parameter would change the prior, but not the Stan program's."""
-        statement = Statement(
-            Place("discard_if"), "discard_if", self.names.parse(text, "discard_if")
-        )
-        check_statement(statement)
+        expression = checked(self.names, text, "discard_if")
+        statement = Statement(Place("discard_if"), "discard_if", expression)
         from_data = Binder(self.names, "posterior", recompute=self.names.outputs)
         for use in names_in(statement.expression):
-            check_use(self.names, use)
             if use.grid or first_missing(from_data.bind(use)):
                 raise use.place.error(
                     f"`{use}` is not known when fitting. `discard_if` may read data and outcomes, "

@@ -52,9 +52,8 @@ def _finding(gap: Gap) -> str:
 
 def _shift(gap: Gap) -> str:
     true, way = gap.series.prior_value, "higher" if gap.bias > 0 else "lower"
-    in_sds = (
-        f", or {abs(gap.bias) / gap.posterior_sd:.2g} posterior SDs" if gap.posterior_sd else ""
-    )
+    sds = f"{abs(gap.bias) / gap.posterior_sd:.2g}" if gap.posterior_sd else ""
+    in_sds = sds and f", or {sds} posterior SD{'s' * (sds != '1')}"
     if (true > 0).all() and abs(share := gap.bias / true.mean()) < 1:
         return f"{100 * abs(share):.2g}% {way} on average (by {abs(gap.bias):.2g}{in_sds})"
     return f"{way} by {abs(gap.bias):.2g} on average{in_sds}"

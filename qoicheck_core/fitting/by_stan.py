@@ -19,7 +19,7 @@ from qoicheck_core.stan.program import Program
 class ByStan:
     def __init__(self, program: Program, engine: EngineName, rules: Rules) -> None:
         self._program, self._rules = program, rules
-        self._engine = open_engine(engine, program)
+        self._engine = open_engine(engine, program, fast=rules.sampler.tune)
         self.version = self._engine.version
         sampler = rules.sampler.model_dump(exclude={"engine", "timeout", "digits"})
         versions = engine, self.version, recipes.VERSION

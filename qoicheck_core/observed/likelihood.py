@@ -7,9 +7,8 @@ import numpy as np
 from qoicheck_core.errors import OutOfRange, Place
 from qoicheck_core.graph import Given, Node, Varies, first_missing
 from qoicheck_core.language.arrays import Array, real
-from qoicheck_core.language.signatures import check_statement, log_density
-from qoicheck_core.language.syntax import Statement, names_in
-from qoicheck_core.name_checks import check_use
+from qoicheck_core.language.signatures import log_density
+from qoicheck_core.name_checks import checked
 from qoicheck_core.observed.predictions import Predictions
 
 LOG_LIK = "log_lik"
@@ -27,10 +26,7 @@ class Likelihood:
         names, text = predictions.names, predictions.setting.definition.log_lik
         self.warnings: tuple[str, ...] = ()
         if text is not None:
-            expression = names.parse(text, LOG_LIK)
-            check_statement(Statement(_PLACE, LOG_LIK, expression))
-            for use in names_in(expression):
-                check_use(names, use)
+            expression = checked(names, text, LOG_LIK)
             self._nodes = [predictions.observed(predictions.named("the log_lik", expression))]
         elif LOG_LIK in predictions.draws and not refits:
             self._nodes = [Given(LOG_LIK, Varies.BY_DRAW)]

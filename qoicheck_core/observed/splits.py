@@ -8,10 +8,8 @@ from qoicheck_core import limits
 from qoicheck_core.errors import Place
 from qoicheck_core.language.arrays import Array, shape_of
 from qoicheck_core.language.labels import factorize
-from qoicheck_core.language.signatures import check_statement
 from qoicheck_core.language.streams import stream
-from qoicheck_core.language.syntax import Statement, names_in
-from qoicheck_core.name_checks import check_use
+from qoicheck_core.name_checks import checked
 from qoicheck_core.observed.setting import Setting
 
 _BLOCK_EXPONENT = 0.49  # Li and Huggins (2024) take this power of the rows as the blocks.
@@ -87,11 +85,7 @@ def _shuffled(whole: Setting, by: str | None, field: str) -> tuple[Array, int, s
     rows = _rows(whole)
     index = np.arange(rows)
     if by:
-        expression = whole.names.parse(by, field)
-        check_statement(Statement(expression.place, "groups", expression))
-        for use in names_in(expression):
-            check_use(whole.names, use)
-        groups = whole.evaluate(expression)
+        groups = whole.evaluate(checked(whole.names, by, field))
         if groups is None or shape_of(groups) != (rows,):
             raise Place(field).error("Expected a column, with a group for each row.")
         index = factorize(np.asarray(groups[0]))[1]

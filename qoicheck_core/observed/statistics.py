@@ -68,10 +68,8 @@ def usable_quantities(predictions: Predictions) -> tuple[list[Name], list[Unchec
 
 
 def examine_statistics(predictions: Predictions, *, defaults: bool) -> Tested:
-    names, is_posterior = (
-        predictions.names,
-        predictions.setting.definition.kind != "prior_predictive",
-    )
+    names = predictions.names
+    is_posterior = predictions.setting.definition.kind != "prior_predictive"
     quantities, unchecked = usable_quantities(predictions)
     uses = [use for use in quantities if reads_outcome(names, use.name)]
     others = [use for use in quantities if use not in uses]

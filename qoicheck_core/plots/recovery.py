@@ -9,6 +9,7 @@ from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
 from qoicheck_core.calibration.records import Comparison
 from qoicheck_core.plots.panels import Style, colour, draw_panels
+from qoicheck_core.plots.sheet import LARGEST
 from qoicheck_core.plots.subject import Curve, Subject
 from qoicheck_core.records import Outline
 from qoicheck_core.statistics.ranks import thin
@@ -24,7 +25,7 @@ _LEGEND = (
 def _paint(axes: Axes, curves: Sequence[Curve], _: Outline) -> None:
     comparison, series = curves[0]
     points = np.array([series.prior_value, series.posterior_mean, series.posterior_variance])
-    points = points[:, (np.abs(points) < 1e150).all(axis=0)]
+    points = points[:, (np.abs(points) < LARGEST).all(axis=0)]
     if not (count := points.shape[1]):
         axes.text(0.5, 0.5, "No finite values", ha="center", va="center", size=8)
         axes.set(xticks=[], yticks=[])

@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 
 PANEL_WIDTH, PANEL_HEIGHT = 1.85, 1.2  # Inches.
 GAP = 0.55
+LARGEST = 1e150  # matplotlib overflows beyond it.
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
-from functools import cache
+from functools import lru_cache
 
 import numpy as np
 import pydantic_core
@@ -93,7 +93,7 @@ def _evaluated(text: str, values: Mapping[str, Array]) -> Array | None:
     return None
 
 
-@cache
+@lru_cache(maxsize=4096)
 def _parsed(text: str) -> Expression:
     expression = parse_expression(text, "model")
     check_statement(Statement(expression.place, "value", expression))

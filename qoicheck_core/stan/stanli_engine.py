@@ -3,8 +3,8 @@
 import re
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import partial
+from contextlib import contextmanager, suppress
+from functools import cached_property, partial
 
 import numpy as np
 import stanli
@@ -12,7 +12,7 @@ import stanli
 from qoicheck_core.definition import Approximation, EngineName
 from qoicheck_core.errors import DefinitionError, Place
 from qoicheck_core.language.arrays import Array
-from qoicheck_core.stan.data import to_json
+from qoicheck_core.stan.data import DataRejected, to_json
 from qoicheck_core.stan.engine import (
     STATISTICS,
     Exploration,
@@ -40,15 +40,26 @@ class StanliEngine:
     version: str = stanli.__version__
     call_cost = 30
 
-    def __init__(self, program: Program) -> None:
-        self._program = program
+    def __init__(self, program: Program, *, fast: bool = False) -> None:
+        """`fast` sums a likelihood by sufficient statistics if it can. Only rounding differs."""
+        self._program, self._fast = program, fast
+
+    @cached_property
+    def _fast_mir(self) -> str:
+        return stanli.stan_to_mir(self._program.code, fast_math=True)
 
     def given(self, data: str, seed: int) -> "StanliPosterior":
-        """Checks the data and runs `transformed data`."""
+        """Checks the data and runs `transformed data`. Only the plain mode may refuse."""
+        if self._fast:
+            with suppress(RuntimeError, DefinitionError, DataRejected):
+                return self._given(self._fast_mir, data, seed, fast=True)
+        return self._given(self._program.mir, data, seed, fast=False)
+
+    def _given(self, mir: str, data: str, seed: int, *, fast: bool) -> "StanliPosterior":
         try:
             with warnings.catch_warnings(record=True) as notes:
                 warnings.simplefilter("always")
-                model = stanli.Model(mir=self._program.mir, data=data, seed=seed)
+                model = stanli.Model(mir=mir, data=data, seed=seed, fast_math=fast)
         except RuntimeError as error:
             text = str(error)
             uncompiled = text.startswith("stanli compile") and "out of bounds" not in text

@@ -125,6 +125,5 @@ def _autocorrelation_time(rho: Array, n: int) -> tuple[Array, Array]:
     sums = np.minimum.accumulate(pairs, axis=1).cumsum(axis=1)
     before = np.where(last > 0, sums[rows, last - 1], 1)
     even = rho[rows, 2 * last]
-    return 2 * before - 1 + np.where((even > 0) | (pairs[rows, last] >= 0), even, 0), stops[
-        rows, last
-    ]
+    time = 2 * before - 1 + np.where((even > 0) | (pairs[rows, last] >= 0), even, 0)
+    return time, stops[rows, last]

@@ -27,6 +27,7 @@ def test_the_ranks_are_those_of_an_undisturbed_run(faults, tools, postgres, tmp_
         for i, fault in enumerate(faults):
             server = lab.embedded if "embedded" in fault else lab.api
             under_way(server.client, CHECK, paths[server])
+            print(i, fault, flush=True)
             FAULTS[fault](lab, i % 2)
         for server, own in paths.items():
             for seed, path in enumerate(own, start=1):

@@ -10,9 +10,9 @@ from matplotlib.ticker import MaxNLocator
 
 from qoicheck_core.language.arrays import Array
 from qoicheck_core.plots.observed.exhibit import OBSERVED, REPLICATED, Exhibit, Panel
+from qoicheck_core.plots.sheet import LARGEST
 
 Arrays = Mapping[str, Array]
-_LARGEST = 1e150  # matplotlib overflows beyond it.
 
 
 def _figure(
@@ -27,7 +27,7 @@ def _figure(
 
 def _lines(arrays: Arrays, axes: Axes, curve: Callable[[Array, Array], Array], step: bool) -> None:
     curves, observed = arrays["curves"], arrays.get("observed", np.empty(0))
-    usable = curves[np.abs(curves) < _LARGEST]
+    usable = curves[np.abs(curves) < LARGEST]
     tails = np.quantile(usable, [0.002, 0.998]) if usable.size else np.zeros(1)
     ends = np.concatenate([tails, observed[[0, -1]] if observed.size else []])
     margin = 0.05 * np.ptp(ends) or 0.5
@@ -43,7 +43,7 @@ def _lines(arrays: Arrays, axes: Axes, curve: Callable[[Array, Array], Array], s
 
 def _kernel_density(values: Array, x: Array) -> Array:
     """With Silverman's bandwidth, as R's `density` takes, but no finer than the plot."""
-    if not (usable := values[np.abs(values) < _LARGEST]).size:
+    if not (usable := values[np.abs(values) < LARGEST]).size:
         return np.zeros_like(x)
     spread = min(usable.std(), np.ptp(np.quantile(usable, [0.25, 0.75])) / 1.34) or usable.std()
     width = max(0.9 * spread * len(usable) ** -0.2, x[1] - x[0])
@@ -72,7 +72,7 @@ def ecdf_overlay(exhibit: Exhibit) -> Figure:
 
 def intervals(exhibit: Exhibit) -> Figure:
     def paint(arrays: Arrays, axes: Axes) -> None:
-        found = np.clip(arrays["intervals"], -_LARGEST, _LARGEST)
+        found = np.clip(arrays["intervals"], -LARGEST, LARGEST)
         order = found[2].argsort(kind="stable")
         x, (lowest, low, middle, high, highest) = np.arange(1, len(order) + 1), found[:, order]
         axes.vlines(x, lowest, highest, color=REPLICATED, lw=0.7, alpha=0.7)

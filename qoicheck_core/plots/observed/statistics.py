@@ -10,13 +10,14 @@ from matplotlib.ticker import MaxNLocator
 from qoicheck_core.language.arrays import Array
 from qoicheck_core.observed.judging import severity
 from qoicheck_core.plots.observed.exhibit import OBSERVED, REPLICATED, Exhibit, Panel
+from qoicheck_core.plots.sheet import LARGEST
 from qoicheck_core.tables import p_text
 
 _BINS = 30
 
 
 def _paint(observed: Array, replicated: Array, axes: Axes) -> None:
-    observed, replicated = (x[np.abs(x) < 1e150] for x in (observed, replicated))
+    observed, replicated = (x[np.abs(x) < LARGEST] for x in (observed, replicated))
     varies = observed.size and np.ptp(observed) > 0
     for values, colour in [(replicated, REPLICATED)] + [(observed, OBSERVED)] * bool(varies):
         if values.size:

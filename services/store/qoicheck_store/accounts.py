@@ -14,7 +14,7 @@ from sqlalchemy.exc import IntegrityError
 
 from qoicheck_store import lifecycle
 from qoicheck_store.database import Database
-from qoicheck_store.refusals import Conflict, NotFound, Refusal
+from qoicheck_store.refusals import NotFound, Refusal
 from qoicheck_store.tables import DEFAULT_USER, Now, checks, sessions, tokens, users
 
 SESSION_SECONDS = 30 * 86_400
@@ -41,12 +41,12 @@ def add_user(db: Database, name: str) -> None:
     if not re.fullmatch(r"[a-z0-9][a-z0-9._@-]{0,63}", name):
         raise Refusal("A user's name has up to 64 small letters, digits and `._@-`.")
     if name == DEFAULT_USER:
-        raise Conflict(f"`{name}` is the user of the server's first token.")
+        raise Refusal(f"`{name}` is the user of the server's first token.")
     try:
         with db.writing() as connection:
             connection.execute(insert(users).values(name=name, created_at=Now()))
     except IntegrityError:
-        raise Conflict(f"There is a user `{name}` already.") from None
+        raise Refusal(f"There is a user `{name}` already.") from None
 
 
 def remove_user(db: Database, name: str) -> None:

@@ -13,9 +13,5 @@ class Gone(Refusal):
     pass
 
 
-class Conflict(Refusal):
-    pass
-
-
 class QueueFull(Refusal):
     pass
