@@ -1,12 +1,18 @@
 """The commands that run the service."""
 
-from typing import Annotated
+import time
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from qoicheck.cli.status import reporting_errors
 
+if TYPE_CHECKING:
+    from qoicheck_store.database import Database
+
 app = typer.Typer()
+
+_PATIENCE_SECONDS = 60
 
 
 @app.command()
@@ -17,10 +23,8 @@ def serve(
 ) -> None:
     """Serve the pages and the API. It runs its own workers, unless QOICHECK_BROKER_URL is set."""
     from qoicheck_api import auth, server
-    from qoicheck_worker import settings
 
-    _start_log()
-    db, (token, file) = settings.database(), auth.load_token()
+    db, (token, file) = _start(), auth.load_token()
     address = "127.0.0.1" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
     # A token from the environment is known already, and a service's output often goes to a log.
     link = f"http://{address}:{port}/" + f"?token={token}" * bool(file)
@@ -39,9 +43,8 @@ def worker() -> None:
 
     if not (url := settings.broker_url()):
         raise BadSetting("Set QOICHECK_BROKER_URL and QOICHECK_DATABASE_URL as for the server.")
-    _start_log()
     with Pool(settings.workers()).running() as pool:
-        Broker(url).work(settings.database(), pool)
+        Broker(url).work(_start(), pool)
 
 
 @app.command()
@@ -63,8 +66,18 @@ def install_cmdstan() -> None:
     typer.echo(f"CmdStan is in {toolchain.install_cmdstan()}.")
 
 
-def _start_log() -> None:
-    from qoicheck_worker import confinement, logs
+def _start() -> "Database":
+    """A service may start while its database restarts."""
+    from sqlalchemy.exc import OperationalError
+
+    from qoicheck_worker import confinement, logs, settings
 
     logs.log_as_json()
     confinement.log_strength()
+    for _ in range(_PATIENCE_SECONDS):
+        try:
+            return settings.database()
+        except OperationalError as error:
+            logs.log_outage(error)
+            time.sleep(1)
+    return settings.database()

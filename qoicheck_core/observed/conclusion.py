@@ -70,7 +70,7 @@ def _unsound(fits: list[tuple[str, Replicate]]) -> Iterator[str]:
 def _cautions(definition: Definition, fits: list[tuple[str, Replicate]]) -> Iterator[str]:
     found = [r.diagnostics for _, r in fits if r.diagnostics]
     if divergences := sum(d.divergences for d in found):
-        yield f"{divergences} draws diverged, so the sampler may have missed part of the posterior."
+        yield f"{divergences} of the draws diverged, so part of the posterior may have been missed."
     if (rhat := max((d.rhat or 1 for d in found), default=1)) > _RHAT_ADVISED + 0.005:
         yield f"R-hat reaches {rhat:.2f}. More `sampler.draws` would lower it."
     if definition.sampler.method != "nuts" and definition.is_fitted_by_stan:

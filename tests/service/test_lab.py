@@ -4,13 +4,14 @@ import json
 import os
 import re
 import subprocess
+import time
 
 import yaml
 from prometheus_client.parser import text_string_to_metric_families
 
 from support import EXAMPLES, ROOT, servers
 from support.checks import define
-from support.lab import SERVICES, Lab
+from support.lab import SERVICES, Lab, restart
 
 
 def test_celery_workers_on_cmdstan_give_the_embedded_ranks(
@@ -57,8 +58,11 @@ def test_it_tells_of_outages_works_through_them_and_restores_from_a_backup(
         postgres.stop()
         statuses = [ada.get(route).status_code for route in ("/healthz", "/readyz", path)]
         down = gauges(ada)
+        restart(lab.workers[0])
+        time.sleep(3)  # It starts without its database.
         postgres.start()
         assert (statuses, down[("qoicheck_database_up",)]) == ([200, 503, 503], 0)
+        assert servers.finished(ada, servers.submit(ada, define(replicates=10)))["verdict"]
 
         routes = [path, *(f"{path}/{part}" for part in ("ranks", "definition", "replicates/3"))]
         before = [ada.get(route).json() for route in routes]

@@ -10,6 +10,7 @@ from kombu.exceptions import OperationalError
 
 from qoicheck_store.database import Database
 from qoicheck_worker.pool import Pool
+from qoicheck_worker.watch import watching
 from qoicheck_worker.work import Worker
 
 log = logging.getLogger(__name__)
@@ -27,6 +28,7 @@ class Broker:
             task_publish_retry=False,
             worker_prefetch_multiplier=1,
             worker_enable_remote_control=False,
+            worker_cancel_long_running_tasks_on_connection_loss=True,  # None: all are acked early.
             broker_connection_retry_on_startup=True,
             broker_connection_max_retries=None,
             broker_transport_options={
@@ -65,5 +67,5 @@ class Broker:
         signals.worker_shutting_down.connect(lambda **_: worker.stopping.set(), weak=False)
         options = "--pool=threads", f"--concurrency={len(pool)}"
         alone = "--without-gossip", "--without-mingle", "--without-heartbeat"
-        with worker.watching():
+        with watching(worker):
             self._app.worker_main(["--quiet", "worker", *options, *alone])

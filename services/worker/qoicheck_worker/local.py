@@ -7,6 +7,7 @@ from contextlib import contextmanager
 
 from qoicheck_store.database import Database
 from qoicheck_worker.pool import Pool
+from qoicheck_worker.watch import watching
 from qoicheck_worker.work import Worker
 
 log = logging.getLogger(__name__)
@@ -33,7 +34,7 @@ def local_workers(
     for thread in threads:
         thread.start()
     try:
-        with worker.watching():
+        with watching(worker):
             yield called.set
     finally:
         called.set()

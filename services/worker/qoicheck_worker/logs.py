@@ -5,6 +5,8 @@ import logging
 import os
 from datetime import UTC, datetime
 
+from sqlalchemy.exc import OperationalError
+
 from qoicheck_core.errors import BadSetting
 
 _STANDARD = {*vars(logging.makeLogRecord({})), "message", "color_message", "data"}
@@ -33,3 +35,8 @@ def log_as_json() -> None:
     logging.captureWarnings(capture=True)
     for package in ("qoicheck_api", "qoicheck_worker"):
         logging.getLogger(package).setLevel(level)
+
+
+def log_outage(error: OperationalError) -> None:
+    cause = " ".join(str(error.orig).split())
+    logging.getLogger(__name__).warning("The database is unreachable: %s", cause)

@@ -4,7 +4,6 @@ import logging
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 
@@ -13,7 +12,6 @@ from sqlalchemy.exc import OperationalError
 from qoicheck_core.calibration.records import PILOTS
 from qoicheck_core.definition import Definition, EngineName
 from qoicheck_core.errors import EngineUnavailable, Problem
-from qoicheck_core.home import home
 from qoicheck_core.payloads import Outcome
 from qoicheck_core.results import conclude
 from qoicheck_store import fits, leases, lifecycle, queries, turns
@@ -21,25 +19,20 @@ from qoicheck_store.database import Database
 from qoicheck_store.leases import Lease
 from qoicheck_store.refusals import NotFound
 from qoicheck_worker import settings
+from qoicheck_worker.logs import log_outage
 from qoicheck_worker.pool import Pool
 from qoicheck_worker.process import FitProcess, Job
 
 log = logging.getLogger(__name__)
 
-_RECONCILE_SECONDS = 1.0
 _RENEW_SECONDS = 1.0
 _BATCH_SECONDS = 0.5
 _MOST_IN_BATCH = 50
 _TURN_SECONDS = 2.0  # Changing to another check costs the loading of its program.
-_LONG_SECONDS = 3.0
 
 
 class _Abandoned(Exception):
     """The worker is stopping, the lease was lost, or the check has ended."""
-
-
-def _log_outage(error: OperationalError) -> None:
-    log.warning("The database is unreachable: %s", " ".join(str(error.orig).split()))
 
 
 @dataclass
@@ -59,10 +52,10 @@ class Worker:
     def __init__(
         self, db: Database, pool: Pool, wake: Callable[[], None], only: str | None = None
     ) -> None:
-        self._db = db
+        self.db = db
         self._pool = pool
-        self._wake = wake
-        self._only = only
+        self.wake = wake
+        self.only = only
         self._lease_seconds = settings.lease_seconds()
         self._store_bytes = settings.fit_store_bytes()
         self._stored_since_trim = 0
@@ -73,60 +66,22 @@ class Worker:
         """Works until nothing is left to claim."""
         with self._pool.borrow() as process:
             try:
-                for _ in self._steps(process, partial(turns.next_checks, self._db, self._only)):
+                for _ in self._steps(process, partial(turns.next_checks, self.db, self.only)):
                     self._busy_since[process] = time.monotonic()
             finally:
                 self._busy_since.pop(process, None)
 
-    @contextmanager
-    def watching(self) -> Iterator[None]:
-        """Runs the reconciler and the spare fit processes. On leaving, the worker stops.
+    def stand_in(self, candidates: Callable[[], Iterable[str]]) -> None:
+        """Works on those checks, in a process of its own."""
+        with Pool(1).running(ahead=0) as spare, spare.borrow() as process:
+            for _ in self._steps(process, candidates):
+                pass
 
-        One spare is kept for other users, so that no one can take both with slow checks.
-        """
-        spares = [partial(self._stand_in, idle_users=idle) for idle in (False, True)]
-        duties = [self._reconcile, *([] if self._only else spares)]
-        threads = [threading.Thread(target=self._repeat, args=[d], daemon=True) for d in duties]
-        for thread in threads:
-            thread.start()
-        try:
-            yield
-        finally:
-            self.stopping.set()
-            for thread in threads:
-                thread.join()
-
-    def _repeat(self, duty: Callable[[], None]) -> None:
-        while not self.stopping.is_set():
-            try:
-                duty()
-            except OperationalError as error:
-                _log_outage(error)
-            except Exception:
-                log.exception("Could not look for work. Trying again.")
-            self.stopping.wait(_RECONCILE_SECONDS)
-
-    def _reconcile(self) -> None:
-        """Recovers lost work and repeats the call to it, which may be lost too."""
-        for check_id in leases.expire(self._db):
-            log.warning("A lease ran out.", extra={"check": check_id})
-        if len(self._busy_since) < len(self._pool) and turns.has_work(self._db):
-            self._wake()
-        (home() / "alive").touch()  # For a health check.
-
-    def _stand_in(self, *, idle_users: bool) -> None:
-        """While long fits hold the whole pool, it serves checks that have no worker."""
-
-        def starving() -> Iterable[str]:
-            since = [*self._busy_since.values()]
-            if len(since) < len(self._pool) or time.monotonic() - max(since) < _LONG_SECONDS:
-                return ()
-            return turns.next_checks(self._db, idle_checks=True, idle_users=idle_users)
-
-        if any(starving()):
-            with Pool(1).running(ahead=0) as spare, spare.borrow() as process:
-                for _ in self._steps(process, starving):
-                    pass
+    @property
+    def full_for(self) -> float:
+        """The seconds since any process of the pool came free. 0 if one is free now."""
+        since = [*self._busy_since.values()]
+        return time.monotonic() - max(since) if len(since) == len(self._pool) else 0
 
     def _steps(
         self, process: FitProcess, candidates: Callable[[], Iterable[str]]
@@ -136,13 +91,13 @@ class Worker:
         while not self.stopping.is_set():
             yield
             try:
-                if ready := leases.claim_conclusion(self._db, self._lease_seconds, self._only):
+                if ready := leases.claim_conclusion(self.db, self._lease_seconds, self.only):
                     self._conclude(ready)
                 elif lease := self._claim(check, candidates):
                     # Others have gone idle if they had to wait for the pilots.
                     is_new = not check or check.check_id != lease.check_id
                     if is_new or lease.numbers[0] == PILOTS + 1:
-                        self._wake()
+                        self.wake()
                     if is_new or not check:
                         check = self._check(lease.check_id)
                     self._fit(process, check, lease)
@@ -151,7 +106,7 @@ class Worker:
             except NotFound:  # The check was deleted.
                 continue
             except OperationalError as error:  # The reconciler wakes us when it is back.
-                _log_outage(error)
+                log_outage(error)
                 return
 
     def _claim(self, check: _Check | None, candidates: Callable[[], Iterable[str]]) -> Lease | None:
@@ -159,13 +114,13 @@ class Worker:
         for choices in (lambda: own, candidates):
             for check_id in choices():
                 most = check.batch if check and check.check_id == check_id else 1
-                if lease := leases.claim(self._db, check_id, most, self._lease_seconds):
+                if lease := leases.claim(self.db, check_id, most, self._lease_seconds):
                     return lease
         return None
 
     def _check(self, check_id: str) -> _Check:
-        engine, ends = queries.outline(self._db, check_id).engine, time.monotonic() + _TURN_SECONDS
-        return _Check(check_id, queries.definition(self._db, check_id), engine, turn_ends=ends)
+        engine, ends = queries.outline(self.db, check_id).engine, time.monotonic() + _TURN_SECONDS
+        return _Check(check_id, queries.definition(self.db, check_id), engine, turn_ends=ends)
 
     def _fit(self, process: FitProcess, check: _Check, lease: Lease) -> None:
         started = renewed = time.monotonic()
@@ -192,8 +147,8 @@ class Worker:
         except EngineUnavailable as error:
             log.error("%s", error, extra={"check": lease.check_id})
             problem = Problem(field="sampler.engine", message=str(error))
-            lifecycle.fail(self._db, lease.check_id, problem)
-        leases.settle(self._db, lease, outcomes)
+            lifecycle.fail(self.db, lease.check_id, problem)
+        leases.settle(self.db, lease, outcomes)
         for record in (outcome.record for outcome in outcomes):  # An error's text may quote data.
             about = {
                 "check": lease.check_id,
@@ -207,37 +162,37 @@ class Worker:
 
     def _trim(self) -> None:
         self._stored_since_trim = 0
-        fits.trim(self._db, self._store_bytes)
+        fits.trim(self.db, self._store_bytes)
 
     def _fetch(self, owner: str, key: str) -> bytes | None:
         try:
-            return fits.fetch(self._db, owner, key)
+            return fits.fetch(self.db, owner, key)
         except OperationalError as error:  # Fitting again gives the same.
-            _log_outage(error)
+            log_outage(error)
             return None
 
     def _renew(self, lease: Lease) -> bool:
         try:
-            return leases.renew(self._db, lease)
+            return leases.renew(self.db, lease)
         except OperationalError as error:  # The fit goes on, and may commit once it is back.
-            _log_outage(error)
+            log_outage(error)
             return True
 
     def _conclude(self, check_id: str) -> None:
         self._trim()
         try:
             result = conclude(
-                queries.definition(self._db, check_id),
-                queries.outline(self._db, check_id),
-                queries.records(self._db, check_id),
-                queries.stored(self._db, check_id),
+                queries.definition(self.db, check_id),
+                queries.outline(self.db, check_id),
+                queries.records(self.db, check_id),
+                queries.stored(self.db, check_id),
             )
         except (NotFound, OperationalError):
             raise
         except Exception as error:
             log.exception("Could not conclude.", extra={"check": check_id})
             problem = Problem(message=f"The result could not be computed: {error!r}")
-            lifecycle.fail(self._db, check_id, problem)
+            lifecycle.fail(self.db, check_id, problem)
         else:
-            lifecycle.succeed(self._db, check_id, result)
+            lifecycle.succeed(self.db, check_id, result)
             log.info("Concluded.", extra={"check": check_id, "verdict": result.verdict})
