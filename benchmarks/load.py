@@ -11,6 +11,7 @@ from typing import Any
 
 import httpx
 import numpy as np
+import psutil
 from sqlalchemy import insert, select
 
 from benchmarks.cases import definition
@@ -44,7 +45,7 @@ def _until_idle(lab: Any) -> None:
     def is_idle() -> bool:
         return not any(c.cpu_percent(0.1) for worker in lab.workers for c in worker.children())
 
-    servers.until(is_idle, ignoring=[servers.psutil.Error])
+    servers.until(is_idle, ignoring=[psutil.Error])
 
 
 def fill(db: Database, check_id: str, owners: list[str]) -> None:

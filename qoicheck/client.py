@@ -40,7 +40,7 @@ class Client(Checks):
             raise BadSetting("A server needs your token. Set QOICHECK_TOKEN.")
         if not url.startswith(("http://", "https://")):
             raise BadSetting("The server's address must start with http:// or https://.")
-        self.url, self._has_answered = url.rstrip("/"), False
+        self.url, self._has_answered = url.partition("?")[0].rstrip("/"), False
         headers = {"Authorization": f"Bearer {token}"}
         self._http = httpx.Client(headers=headers, timeout=httpx.Timeout(600, connect=10))
 

@@ -80,6 +80,8 @@ class Result:
     def plot(self, name: str = "", *, only: str = "", file: Destination | None = None) -> Plot:
         """One of `check.plots`, by default the first. A `file` may be PNG, SVG or PDF."""
         name = name or next(iter(self.check.plots), "ecdf_diff")
+        if name not in self.check.plots:
+            raise LookupError(f"This check's plots are: {', '.join(self.check.plots) or 'none'}.")
         if file:
             self._write(name + Path(file).suffix.lower(), Path(file), only)
         return Plot(b"".join(self._checks.file(self.id, f"{name}.png", only)))

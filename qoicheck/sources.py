@@ -29,6 +29,8 @@ def document_of(source: Source, fields: Mapping[str, Any]) -> Document:
 
 
 def _fields(given: Mapping[str, Any]) -> dict[str, Any]:
+    if hasattr(given.get("data"), "columns"):
+        raise Place("data").error("Give a data frame as `observed`. `data` holds statements.")
     fields = {name: _plain(value, name) for name, value in given.items()}
     if isinstance(data := fields.get("data"), dict) and list(data) != ["file"]:
         fields["data"] = "".join(f"{name} = {_literal(x)}\n" for name, x in data.items())
@@ -36,6 +38,8 @@ def _fields(given: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _literal(value: Any) -> str:
+    if value is None or value != value:
+        raise Place("data").error("It has a missing value. Give it, or remove its row.")
     if isinstance(value, list):
         return f"[{', '.join(json.dumps(x) if isinstance(x, str) else _literal(x) for x in value)}]"
     return str(int(value) if isinstance(value, bool) else value)

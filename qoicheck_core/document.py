@@ -15,6 +15,11 @@ from qoicheck_core.errors import DefinitionError, Place, Problem
 from qoicheck_core.markup import Position, join_path, read_json, read_yaml
 
 _MOST_PROBLEMS = 20
+_SAVE_AS = {
+    ".csv": 'In Excel, save it as "CSV UTF-8".',
+    **dict.fromkeys([".xlsx", ".xls", ".ods"], 'Workbooks are not read: save it as "CSV UTF-8".'),
+    **dict.fromkeys([".rds", ".rdata", ".rda"], "Write it with `write.csv`."),
+}
 _PLAINER = {
     "missing": "This field is required.",
     "string_type": "Expected text. Put statements under `|`, and quote an expression that "
@@ -60,10 +65,13 @@ class Document:
     @classmethod
     def from_path(cls, path: Path, overrides: Mapping[str, object] | None = None) -> "Document":
         """Reads a definition from disk, and its files relative to it."""
+        if path.suffix.lower() == ".stan":
+            message = f"This is a Stan program. `qoicheck init {path}` writes a definition for it."
+            raise DefinitionError(Problem(message=message))
         try:
             content = _read(path)
         except OSError as error:
-            problem = Problem(message=f"Cannot read it: {error.strerror}.", file=str(path))
+            problem = Problem(message=f"Cannot read `{path}`: {error.strerror}.")
             raise DefinitionError(problem) from None
         is_json = path.suffix.lower() == ".json"
         return cls(
@@ -121,7 +129,8 @@ def decoded(content: bytes, name: str) -> str:
     try:
         return content.decode("utf-8-sig")
     except UnicodeDecodeError as error:
-        message = f"`{name}` is not UTF-8 text. Save it with that encoding."
+        advice = _SAVE_AS.get(Path(name).suffix.lower(), "Save it with that encoding.")
+        message = f"`{name}` is not UTF-8 text. {advice}"
         line = content.count(b"\n", 0, error.start) + 1
         raise DefinitionError(Problem(message=message, file=name, file_line=line)) from None
 
@@ -140,8 +149,8 @@ def placed_in(file: str) -> Iterator[None]:
 
 
 def within(folder: Path) -> Callable[[str], bytes]:
-    """A `read_file` for names that are relative to it."""
-    return lambda name: _read(folder / name)
+    """A `read_file` for names that are relative to it. They may be written on Windows."""
+    return lambda name: _read(folder / name.replace("\\", "/"))
 
 
 def _read(file: Path) -> bytes:

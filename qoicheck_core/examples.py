@@ -31,4 +31,4 @@ def _read(file: str) -> tuple[Written, str]:
 
     content = (_FOLDER / file).read_bytes()
     title = Document(content, read_file, name=file, is_json=False).definition.name
-    return Written(content.decode(), used), title
+    return Written(text=content.decode(), files=used), title

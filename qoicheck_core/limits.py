@@ -7,10 +7,10 @@ from qoicheck_core.errors import BadSetting, suggestion
 PREFIX = "QOICHECK_MAX_"
 
 
-def whole_number(variable: str, default: int) -> int:
+def whole_number(variable: str, default: int, least: int = 1) -> int:
     text = os.environ.get(variable) or str(default)
-    if not text.isdecimal() or int(text) < 1:
-        raise BadSetting(f"{variable} must be a whole number from 1, but is {text!r}.")
+    if not text.isdecimal() or int(text) < least:
+        raise BadSetting(f"{variable} must be a whole number from {least}, but is {text!r}.")
     return int(text)
 
 
@@ -51,7 +51,10 @@ PRINTED_BYTES = _most("PRINTED_MB", 100) * 2**20
 QUEUED_CHECKS = _most("QUEUED_CHECKS", 2_000)
 REQUESTS_A_MINUTE = _most("REQUESTS_A_MINUTE", 12_000)
 
-OUT_OF_MEMORY = f"This needs more memory than the {FIT_BYTES >> 30} GB that a fit may use."
+OUT_OF_MEMORY = (
+    f"This needs more memory than the {FIT_BYTES >> 30} GB that a fit may use. "
+    "Look for a huge array or an endless loop."
+)
 
 for _name in os.environ:  # A misspelt limit would leave the default in force, unnoticed.
     if _name.startswith(PREFIX) and _name not in DEFAULTS:

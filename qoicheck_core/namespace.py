@@ -19,6 +19,7 @@ from qoicheck_core.language.parser import parse_expression, parse_statements
 from qoicheck_core.language.signatures import check_statement
 from qoicheck_core.language.syntax import Expression, Name, Number, Statement, names_in
 from qoicheck_core.language.tokens import IDENTIFIER
+from qoicheck_core.ordering import Orders
 from qoicheck_core.stan.data import DataRejected, stan_data
 from qoicheck_core.stan.program import Declaration, Program
 
@@ -48,6 +49,8 @@ class Namespace:
         self._grid_names = set(definition.grids)
         self.statements: dict[str, Statement] = {}
         blocks = {b: parse_statements(getattr(definition, b), b, self._grid_names) for b in BLOCKS}
+        orders = Orders(statement for block in blocks.values() for statement in block)
+        blocks = {name: [*map(orders.applied, block)] for name, block in blocks.items()}
         self._outcomes = {statement.name for statement in blocks["response"]}
         self.observations: dict[str, Statement] = {}  # What `data` or `observed` gives an outcome.
         self.observed_as: dict[str, str] = {}  # On real data, the names that those go by.
@@ -67,7 +70,7 @@ class Namespace:
             place = _named(name, f"quantities.{name}")
             self.quantities.append(name)
             if text.strip() != name:  # `tau: tau` only lists a name that exists.
-                self.add(Statement(place, name, self.parse(text, place.field)))
+                self.add(orders.applied(Statement(place, name, self.parse(text, place.field))))
         self.grids = {}
         for name, grid in definition.grids.items():
             _named(name, f"grids.{name}")

@@ -26,7 +26,7 @@ _PLAIN = "int", "real", "vector", "row_vector", "matrix"
 _ROWS, _FEW = 100, 5
 
 _TEMPLATE = """\
-# Replace each {blank}, then:  qoicheck validate FILE  and  qoicheck run FILE --out results
+# Read this and fill in any {blank}. Then:  qoicheck run FILE --out results
 name: {name}
 model: {{file: {file}}}
 {includes}
@@ -62,7 +62,8 @@ replicates: 100
 def starter(file: str, source: str, includes: Mapping[str, str]) -> str:
     program = Program(source, "model", includes)
     found = _Statements(program)
-    outcomes = [name for name in program.data if name in found.drawn]
+    modelled = {*found.drawn, *re.findall(r"_lu?p[dm]f\s*\(\s*(\w+)", program.code)}
+    outcomes = [name for name in program.data if name in modelled]
     known = [d for name, d in program.data.items() if name not in outcomes]
     lengths = {size for name in outcomes for size in program.data[name].sizes[:1]}
     blocks = {
@@ -87,6 +88,10 @@ def starter(file: str, source: str, includes: Mapping[str, str]) -> str:
     )
 
 
+_NOT_FOUND = {
+    "parameters": "No prior was found. It needs a proper one, in Stan too.",
+    "data": "If it needs a latent draw, give `log_lik` too.",
+}
 _NONE = {
     "data": "# The program needs nothing else.",
     "prior": "# The program has no parameters.",
@@ -138,7 +143,7 @@ class _Statements:
         """Its statement, after those of the computed names that it reads."""
         name, matches = declared.name, self.drawn.get(declared.name, [])
         if not matches:
-            yield f"{name} ~ {BLANK}  # No prior was found. It needs a proper one, in Stan too."
+            yield f"{name} ~ {BLANK}  # {_NOT_FOUND[declared.block]}"
             return
         family, arguments = matches[0]["family"], self._whole(matches[0])
         yield from self._computed(arguments)

@@ -3,17 +3,16 @@
 import json
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
 from typing import Any
 
 import yaml
 
 from qoicheck_core.definition import TABLES, Definition
+from qoicheck_core.errors import Frozen
 from qoicheck_core.inputs.stan_json import is_json
 
 
-@dataclass(frozen=True)
-class Written:
+class Written(Frozen):
     text: str
     files: dict[str, str]
 
@@ -51,7 +50,7 @@ def written(definition: Definition) -> Written:
 
     fields = definition.model_dump(mode="json", exclude_defaults=True) | {"seed": definition.seed}
     options: dict[str, Any] = {"sort_keys": False, "allow_unicode": True, "width": 10**6}
-    return Written(yaml.dump(with_files(fields, ()), Dumper=_Dumper, **options), files)
+    return Written(text=yaml.dump(with_files(fields, ()), Dumper=_Dumper, **options), files=files)
 
 
 def _holds_data(path: tuple[str, ...]) -> bool:

@@ -30,9 +30,10 @@ def upgrade() -> None:
         "definitions",
         sa.Column("check_id", sa.String(32), primary_key=True),
         sa.Column("definition", sa.Text, nullable=False),
+        sa.Column("written", sa.Text),
         sa.ForeignKeyConstraint(["check_id"], ["checks.id"], ondelete="CASCADE"),
     )
-    op.execute("INSERT INTO definitions SELECT id, definition FROM checks")
+    op.execute("INSERT INTO definitions (check_id, definition) SELECT id, definition FROM checks")
     op.drop_column("checks", "definition")
     for column in (
         sa.Column("owner", sa.String(64), nullable=False, server_default="default"),

@@ -22,7 +22,8 @@ Server = Annotated[
     ),
 ]
 Out = Annotated[
-    Path | None, typer.Option(metavar="DIR", help="Write the report, plots and ranks here.")
+    Path | None,
+    typer.Option(metavar="DIR", file_okay=False, help="Write the report, plots and ranks here."),
 ]
 Only = Annotated[
     str, typer.Option(help="Table and plot only these, such as 'gamma', 'gamma[3]' or 'grid_*'.")

@@ -23,13 +23,16 @@ def serve(
 ) -> None:
     """Serve the pages and the API. It runs its own workers, unless QOICHECK_BROKER_URL is set."""
     from qoicheck_api import auth, server
+    from qoicheck_worker import settings
 
-    db, (token, file) = _start(), auth.load_token()
+    (token, file), db = auth.load_token(), _start()
     address = "127.0.0.1" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
-    # A token from the environment is known already, and a service's output often goes to a log.
-    link = f"http://{address}:{port}/" + f"?token={token}" * bool(file)
-    typer.echo(f"Open {link}\nThe token is in {file or 'QOICHECK_TOKEN'}.")
-    server.serve(db, token, host, port)
+    # A lab's output goes to a log, and a token from the environment is known already.
+    link = f"http://{address}:{port}/" + f"?token={token}" * bool(
+        file and not settings.broker_url()
+    )
+    greeting = f"Open {link}\nThe token is in {file or 'QOICHECK_TOKEN'}."
+    server.serve(db, token, host, port, lambda: typer.echo(greeting))
 
 
 @app.command()
@@ -72,6 +75,8 @@ def _start() -> "Database":
 
     from qoicheck_worker import confinement, logs, settings
 
+    for setting in (settings.workers, settings.lease_seconds, settings.fit_store_bytes):
+        setting()  # A bad one stops it now, even if only another process will use it.
     logs.log_as_json()
     confinement.log_strength()
     for _ in range(_PATIENCE_SECONDS):

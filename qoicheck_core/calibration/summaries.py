@@ -38,16 +38,19 @@ def _finding(gap: Gap) -> str:
         return f"The posterior side is too {'high' if gap.rank_shift > 0 else 'low'}: {leans}"
     if abs(gap.rank_shift) > CLEAR:
         start = f"The means do not clearly differ, but {leans}"
+    elif gap.bias_interval and min(gap.bias_interval) * max(gap.bias_interval) > 0:
+        start = f"The posterior side may be {'higher' if gap.bias > 0 else 'lower'} on average"
     else:
         start = "The sides agree on average"
+    start += ", but" if "agree" in start else ", and"
     if gap.diagnosis == "shape":
-        return f"{start}, {'and' if 'but' in start else 'but'} the shapes differ: {covers}"
+        return f"{start} the shapes differ: {covers}"
     narrow = gap.diagnosis == "too_narrow"
     factor = gap.spread if narrow else 1 / gap.spread if gap.spread else math.inf
     times = f"{factor:.3g} times " if 1 < factor < math.inf else ""
     covers += ", and a few wild replicates distort `spread`" * (factor < 1)
     width = f"the posterior side is {times}too {'narrow' if narrow else 'wide'}"
-    return f"{start}, {'and' if 'but' in start else 'but'} {width} ({covers})"
+    return f"{start} {width} ({covers})"
 
 
 def _shift(gap: Gap) -> str:

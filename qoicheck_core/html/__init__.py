@@ -15,6 +15,8 @@ from qoicheck_core.plots import CAPTIONS
 from qoicheck_core.tables import tone
 from qoicheck_core.writing import written
 
+_CODE = re.compile("`([^`]+)`")
+
 templates = Environment(
     loader=PackageLoader(__name__, "."),
     autoescape=True,
@@ -24,9 +26,7 @@ templates = Environment(
 )
 templates.globals |= {"results": results, "tone": tone, "captions": CAPTIONS}
 templates.filters["base64"] = lambda image: base64.b64encode(image).decode()
-templates.filters["prose"] = lambda text: Markup(
-    re.sub("`([^`]+)`", r"<code>\1</code>", escape(text))
-)
+templates.filters["prose"] = lambda text: Markup(_CODE.sub(r"<code>\1</code>", str(escape(text))))
 
 _LISTED_DATA = re.compile(r"(?<== )\[.{200,}")
 _LIBRARIES = "numpy", "scipy", "arviz-stats"

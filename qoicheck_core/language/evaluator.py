@@ -31,6 +31,7 @@ from qoicheck_core.language.functions.learnt import part
 from qoicheck_core.language.indexing import select
 from qoicheck_core.language.labels import (
     common_labels,
+    in_order,
     labelled,
     labels_of,
     positions_among,
@@ -46,6 +47,7 @@ from qoicheck_core.language.syntax import (
     Name,
     Number,
     Operation,
+    Ordered,
     Part,
     Slice,
     Text,
@@ -86,6 +88,8 @@ def evaluate(node: Expression, scope: Scope) -> Array:
             return labelled(operate(node.symbol, *map(np.asarray, operands)), labels)
         if isinstance(node, Index):
             return _index(node, scope)
+        if isinstance(node, Ordered):
+            return in_order(evaluate(node.target, scope), evaluate(node.order, scope))
         if isinstance(node, Part):
             return part(evaluate(node.target, scope), node.name)
         assert isinstance(node, Call)

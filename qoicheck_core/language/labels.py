@@ -77,6 +77,14 @@ def positions_among(levels: Sequence[str], wanted: Array) -> Array:
     return np.array([position[label] for label in labels], float)[index].reshape(wanted.shape)
 
 
+def in_order(value: Array, order: Array) -> Array:
+    """Labels that are not listed go last."""
+    labels = labels_of(value) or ()
+    place = {label: i for i, label in enumerate(as_labels(order[0].ravel()))}
+    taken = sorted(range(len(labels)), key=lambda i: place.get(labels[i], order.size))
+    return labelled(np.asarray(value)[:, taken], tuple(labels[i] for i in taken))
+
+
 class UnknownLabel(BadValue):
     def __init__(self, label: str, levels: Sequence[str]) -> None:
         known = ", ".join(level[:20] for level in levels[:6]) + ", ..." * (len(levels) > 6)

@@ -85,6 +85,17 @@ class Part(Expression):
 
 
 @dataclass(frozen=True, eq=False)
+class Ordered(Expression):
+    """A `by=` summary, whose elements are put in the `order` that `codes` gives their labels."""
+
+    target: Expression
+    order: Expression
+
+    def children(self) -> tuple[Expression, ...]:
+        return self.target, self.order
+
+
+@dataclass(frozen=True, eq=False)
 class Call(Expression):
     """A function or a distribution, with its arguments."""
 

@@ -62,7 +62,9 @@ class StanliEngine:
                 model = stanli.Model(mir=mir, data=data, seed=seed, fast_math=fast)
         except RuntimeError as error:
             text = str(error)
-            uncompiled = text.startswith("stanli compile") and "out of bounds" not in text
+            uncompiled = text.startswith("stanli compile") and not re.search(
+                "out of bounds|bad_alloc", text
+            )
             if uncompiled or (text.startswith("stanli") and "unsupported" in text):
                 raise _unsupported(text) from None
             raise refusal(self._program, _PREAMBLE.sub("", text), before_sampling=True) from None

@@ -21,9 +21,10 @@ def find_cmdstan() -> Path:
     for folder in candidates:
         if (folder / "bin/stanc").exists():
             return folder.resolve()
-    where = f"in CMDSTAN ({named}). Unset that and install" if named else "here. Install"
+    where = f"in CMDSTAN ({named}). Unset that and install" if named else "where it ran. Install"
     raise EngineUnavailable(
-        f"This check needs CmdStan, and there is none {where} it with: qoicheck install-cmdstan"
+        f"This check asks for CmdStan, or has a program that stanli cannot run. There is no "
+        f"CmdStan {where} it with: qoicheck install-cmdstan"
     )
 
 

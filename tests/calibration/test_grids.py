@@ -181,3 +181,22 @@ def test_a_size_that_misses_the_last_level_says_what_to_write():
     data = SURVEY["data"].replace("length(unique(census.state))", "max(s)")
     with pytest.raises(DefinitionError, match=r"Index 3 is .*length\(unique\(census.state\)\)"):
         posterior("mean(census.y)", draws=DRAWS | {"u": np.zeros((2, 2))}, data=data)
+
+
+def test_a_summary_by_a_column_follows_the_order_that_codes_gives_it():
+    found = Run(
+        define(
+            model="""data { int N; array[N] int j; vector[N] y; } parameters { vector[3] a; }
+            model { a ~ normal([-9, 0, 9], 1); y ~ normal(a[j], 1); }""",
+            observed="size\n" + "low\nmid\nhigh\n" * 5,
+            data='N = rows\nj = codes(size, order=["low", "mid", "high"])',
+            prior="a ~ normal([-9, 0, 9], 1)",
+            response="mu = a[j]\ny ~ normal(mu, 1)",
+            grids={"same": {}},
+            quantities={"means": "mean(same.mu, by=same.size)"},
+            compare=[{"prior": "means", "posterior": "a"}],
+            replicates=30,
+        )
+    )
+    assert found.result.verdict == "pass"
+    assert found.by_label["means[low] vs a[low]"].posterior_mean.max() < -5

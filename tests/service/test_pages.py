@@ -183,3 +183,23 @@ def test_a_session_sees_only_its_users_checks_and_ends_with_its_token(server):
     assert (leaving.get("/").url.path, ada.get("/").url.path) == ("/sign-in", "/")
     server.command("token", "revoke", token)
     assert ada.get("/").url.path == "/sign-in"
+
+
+def test_a_corrected_file_is_the_one_that_runs_and_an_unused_one_is_refused(signed_in, tmp_path):
+    page, file = signed_in, tmp_path / "model.stan"
+    file.write_text(NORMAL_MEAN["model"])
+    page.goto("/new")
+    upload(page, file)
+    page.get_by_role("button", name="Run the check").click()
+    page.get_by_role("link", name="Open the report").wait_for()
+    page.get_by_role("link", name="Edit and run again").click()
+    assert "# Draw the outcome." in page.get_by_label("definition").input_value()
+    file.write_text(NORMAL_MEAN["model"].replace("(mu, 2)", "(mu + 5, 2)"))
+    (other := tmp_path / "other.csv").write_text("x\n1\n")
+    upload(page, file, other)
+    page.get_by_role("button", name="Run the check").click()
+    expect(page.get_by_role("alert").locator("code").first).to_have_text("other.csv")
+    with page.expect_navigation():
+        page.get_by_role("button", name="Remove other.csv").click()
+    page.get_by_role("button", name="Run the check").click()
+    expect(page.get_by_role("heading", name="Fail: a claim")).to_be_visible()

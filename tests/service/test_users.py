@@ -2,9 +2,11 @@
 
 import json
 import sqlite3
+import subprocess
 import time
 from contextlib import closing
 
+import psutil
 import pytest
 
 from support import servers
@@ -119,7 +121,7 @@ def test_cancelling_ends_the_fit_that_is_running(server, ada):
     path = servers.submit(ada, SLOW)
     servers.until(lambda: ada.get(path).json()["state"] == "running")
     time.sleep(2)
-    fitting = servers.until(busy, ignoring=[servers.psutil.Error])
+    fitting = servers.until(busy, ignoring=[psutil.Error])
     ada.post(f"{path}/cancel")
     servers.until(lambda: servers.all_ended(fitting), 20)
 
@@ -140,3 +142,10 @@ def test_a_backup_of_sqlite_restores(folder, ada, tmp_path):
         live.execute("VACUUM INTO ?", [str(tmp_path / "qoicheck.db")])
     with servers.api(QOICHECK_HOME=str(tmp_path)) as restored:
         assert restored.get(path, headers=ada.headers).json() == check
+
+
+def test_a_users_token_cannot_become_a_servers_first(server):
+    token = server.command("user", "add", "di").strip()
+    command = servers.qoicheck("serve", "--port", servers.free_port())
+    environment = server.environment | {"QOICHECK_TOKEN": token}
+    assert subprocess.run(command, env=environment, timeout=60, check=False).returncode == 2

@@ -13,6 +13,7 @@ from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from starlette.concurrency import run_in_threadpool
 
 from qoicheck_api.context import Context, WithContext
+from qoicheck_core.errors import BadSetting
 from qoicheck_core.home import home
 from qoicheck_store import accounts, queries
 from qoicheck_store.tables import DEFAULT_USER
@@ -24,6 +25,8 @@ _Credentials = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer
 def load_token() -> tuple[str, Path | None]:
     """The first token: `QOICHECK_TOKEN`, or else one that is made once, with its file."""
     if token := os.environ.get("QOICHECK_TOKEN", "").strip():
+        if token.startswith(accounts.USERS_PREFIX):
+            raise BadSetting("QOICHECK_TOKEN is a user's token. Unset it to start a server.")
         return token, None
     path = home() / "token"
     path.touch(mode=0o600)

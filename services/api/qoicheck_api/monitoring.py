@@ -117,4 +117,6 @@ def _record(scope: Scope, status: int, seconds: float) -> None:
         "seconds": round(seconds, 3),
     }
     level = logging.DEBUG if method == "GET" and status < 400 else logging.INFO
-    log.log(level, "%s %s", method, scope["path"], extra=about)
+    log.log(
+        logging.WARNING if status >= 500 else level, "%s %s", method, scope["path"], extra=about
+    )

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from socket import socket
 
 import uvicorn
 
@@ -20,7 +21,7 @@ _SHUTDOWN_SECONDS = 3
 _KEEP_ALIVE_SECONDS = 75  # Longer than clients and proxies keep theirs, so they close first.
 
 
-def serve(db: Database, token: str, host: str, port: int) -> None:
+def serve(db: Database, token: str, host: str, port: int, greet: Callable[[], None]) -> None:
     validators, fitters = Pool(_VALIDATORS), Pool(settings.workers())
     broker = Broker(url) if (url := settings.broker_url()) else None
 
@@ -53,5 +54,12 @@ def serve(db: Database, token: str, host: str, port: int) -> None:
         timeout_keep_alive=_KEEP_ALIVE_SECONDS,
         timeout_graceful_shutdown=_SHUTDOWN_SECONDS,
     )
-    server = uvicorn.Server(config)
+
+    class Greeting(uvicorn.Server):
+        async def startup(self, sockets: list[socket] | None = None) -> None:
+            await super().startup(sockets)
+            if self.started:
+                greet()
+
+    server = Greeting(config)
     server.run()

@@ -15,6 +15,7 @@ from qoicheck_core import limits
 from qoicheck_core.document import Document
 from qoicheck_core.errors import Place
 from qoicheck_core.records import Outline
+from qoicheck_core.writing import Written
 from qoicheck_store import lifecycle
 
 _MOST_BYTES = limits.DEFINITION_BYTES + 2**16  # With room for the parts' headers.
@@ -82,6 +83,7 @@ async def submit(
     *,
     shared: bool,
     key: str | None = None,
+    written: Written | None = None,
 ) -> str:
     """Validates the definition and queues it. Gives the check's id."""
     db, definition = context.db, document.definition
@@ -90,7 +92,7 @@ async def submit(
     ):
         outline = await validated(context, request, document)
         check_id = await run_in_threadpool(
-            lifecycle.submit, db, definition, outline, user, shared=shared, key=key
+            lifecycle.submit, db, definition, outline, user, shared=shared, key=key, written=written
         )
     request.state.check = check_id
     return check_id

@@ -18,6 +18,7 @@ from qoicheck_store.refusals import NotFound, Refusal
 from qoicheck_store.tables import DEFAULT_USER, Now, checks, sessions, tokens, users
 
 SESSION_SECONDS = 30 * 86_400
+USERS_PREFIX = "qoi_"  # It tells a user's token from a server's first, even once it is revoked.
 _ID_DIGITS = 12
 _TOKEN_ID = func.substr(tokens.c.hash, 1, _ID_DIGITS)
 
@@ -40,8 +41,7 @@ def new_secret() -> str:
 def add_user(db: Database, name: str) -> None:
     if not re.fullmatch(r"[a-z0-9][a-z0-9._@-]{0,63}", name):
         raise Refusal("A user's name has up to 64 small letters, digits and `._@-`.")
-    if name == DEFAULT_USER:
-        raise Refusal(f"`{name}` is the user of the server's first token.")
+    _refuse_default(name)
     try:
         with db.writing() as connection:
             connection.execute(insert(users).values(name=name, created_at=Now()))
@@ -67,7 +67,7 @@ def checks_by_user(db: Database) -> dict[str, int]:
 
 
 def add_token(db: Database, name: str) -> str:
-    row = {"hash": hashed(token := new_secret()), "user_name": _known(db, name)}
+    row = {"hash": hashed(token := USERS_PREFIX + new_secret()), "user_name": _known(db, name)}
     with db.writing() as connection:
         connection.execute(insert(tokens).values(**row, created_at=Now()))
     return token
@@ -112,7 +112,13 @@ def close_session(db: Database, session: str) -> None:
         connection.execute(delete(sessions).where(sessions.c.hash == hashed(session)))
 
 
+def _refuse_default(name: str) -> None:
+    if name == DEFAULT_USER:
+        raise Refusal(f"`{name}` is built in, and has only the server's first token.")
+
+
 def _known(db: Database, name: str) -> str:
+    _refuse_default(name)
     if name not in checks_by_user(db):
         raise NotFound(f"There is no user `{name}`. `qoicheck user add` makes one.")
     return name

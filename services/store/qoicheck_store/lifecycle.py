@@ -9,6 +9,7 @@ from qoicheck_core.definition import Definition
 from qoicheck_core.errors import Place, Problem
 from qoicheck_core.records import Outline
 from qoicheck_core.results import AnyResult
+from qoicheck_core.writing import Written
 from qoicheck_store import fits
 from qoicheck_store.database import Database
 from qoicheck_store.refusals import QueueFull
@@ -26,6 +27,7 @@ def submit(
     *,
     shared: bool = False,
     key: str | None = None,
+    written: Written | None = None,
 ) -> str:
     """Writes the check and its replicates in one transaction, and returns its id.
 
@@ -55,7 +57,8 @@ def submit(
                 tuning=None if outline.has_pilots else "null",
             )
         )
-        connection.execute(insert(definitions).values(check_id=check_id, definition=text))
+        texts = {"definition": text, "written": written and written.model_dump_json()}
+        connection.execute(insert(definitions).values(check_id=check_id, **texts))
         connection.execute(
             insert(replicates).values(check_id=check_id, state="waiting", lost=0),
             [{"number": number} for number in range(1, outline.replicates + 1)],
@@ -74,11 +77,15 @@ def submitted_before(
 def _earlier(connection: Connection, owner: str, key: str | None, text: str) -> str | None:
     """Without one, it makes sure that there is room for another."""
     own = checks.c.owner == owner
-    keyed = select(definitions).join(checks).where(own, checks.c.idempotency_key == key)
+    keyed = (
+        select(checks.c.id, definitions.c.definition)
+        .join_from(definitions, checks)
+        .where(own, checks.c.idempotency_key == key)
+    )
     if key and (row := connection.execute(keyed).first()):
         if row.definition != text:
             raise Place("Idempotency-Key").error("It was used for another definition.")
-        return row.check_id
+        return row.id
     active = select(func.count()).where(own, checks.c.state.in_(ACTIVE))
     if connection.execute(active).scalar_one() >= limits.QUEUED_CHECKS:
         raise QueueFull(

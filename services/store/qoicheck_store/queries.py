@@ -18,6 +18,7 @@ from qoicheck_core.payloads import Values
 from qoicheck_core.plots import Exhibit, Subject
 from qoicheck_core.records import Outline, Replicate
 from qoicheck_core.results import AnyResult, shown
+from qoicheck_core.writing import Written, written
 from qoicheck_store.database import Database
 from qoicheck_store.refusals import Gone, NotFound
 from qoicheck_store.tables import checks, definitions, fits, replicate_values, replicates
@@ -73,11 +74,18 @@ def check(db: Database, check_id: str) -> Check:
     return Check(**dict(_summary(row)), result=_RESULT.validate_json(row.result or "null"))
 
 
+def _text(db: Database, check_id: str, column: ColumnElement[str]) -> str:
+    text = select(column).where(definitions.c.check_id == checks.c.id).scalar_subquery()
+    return _check_row(db, check_id, text, checks.c.id)[0]
+
+
 def definition(db: Database, check_id: str) -> Definition:
-    text = select(definitions.c.definition).where(definitions.c.check_id == checks.c.id)
-    return Definition.model_validate_json(
-        _check_row(db, check_id, text.scalar_subquery().label("text"), checks.c.id).text
-    )
+    return Definition.model_validate_json(_text(db, check_id, definitions.c.definition))
+
+
+def as_written(db: Database, check_id: str) -> Written:
+    own = _text(db, check_id, definitions.c.written)
+    return Written.model_validate_json(own) if own else written(definition(db, check_id))
 
 
 def outline(db: Database, check_id: str) -> Outline:

@@ -87,6 +87,7 @@ definitions = Table(
     metadata,
     Column("check_id", ForeignKey("checks.id", ondelete="CASCADE"), primary_key=True),
     Column("definition", Text, nullable=False),
+    Column("written", Text),  # As it stood in the form, with its comments and its files' names.
 )
 
 replicates = Table(

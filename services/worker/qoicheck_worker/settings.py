@@ -22,6 +22,10 @@ def database() -> "Database":
 def _database_url() -> str:
     broker = broker_url()
     if url := os.environ.get("QOICHECK_DATABASE_URL"):
+        if not url.startswith(
+            ("postgres://", "postgresql://", "postgresql+psycopg://", "sqlite:///")
+        ):
+            raise BadSetting("QOICHECK_DATABASE_URL must start with postgresql:// or sqlite:///.")
         return url
     if broker:
         raise BadSetting("With QOICHECK_BROKER_URL, set QOICHECK_DATABASE_URL too.")
@@ -48,7 +52,7 @@ def fit_store_bytes() -> int:
 
 
 def lease_seconds() -> int:
-    return max(2, whole_number("QOICHECK_LEASE_SECONDS", 30))
+    return whole_number("QOICHECK_LEASE_SECONDS", 30, least=3)  # It is renewed each second.
 
 
 def fit_paths() -> list[str]:

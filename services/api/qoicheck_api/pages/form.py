@@ -17,7 +17,7 @@ from qoicheck_core import examples
 from qoicheck_core.document import Document, decoded, placed_in
 from qoicheck_core.errors import DefinitionError, EngineUnavailable, Problem
 from qoicheck_core.records import Outline
-from qoicheck_core.writing import Written, written
+from qoicheck_core.writing import Written
 from qoicheck_store import queries
 from qoicheck_store.refusals import QueueFull
 
@@ -34,24 +34,32 @@ class _Draft:
     shared: bool = False
 
     def document(self) -> Document:
+        """A file that is not read is refused: its user takes it for the one that is checked."""
+        unread = set(self.files)
+
         def read_file(name: str) -> bytes:
             if _base(name) not in self.files:
                 raise OSError("add it under Files")
+            unread.discard(_base(name))
             return self.files[_base(name)].encode()
 
         if not self.text.strip():
             raise DefinitionError(Problem(message="Choose an example, or add your Stan program."))
         is_json = self.text.lstrip().startswith("{")
-        return Document(self.text.encode(), read_file, name=_DEFINITION, is_json=is_json)
+        document = Document(self.text.encode(), read_file, name=_DEFINITION, is_json=is_json)
+        for name in sorted(unread):
+            advice = f"Write `{{file: {name}}}` where it belongs, or remove it."
+            raise DefinitionError(Problem(message=f"`{name}` is not used. {advice}", file=name))
+        return document
 
 
 @router.get("/new")
 def new_check_page(
     context: WithContext, request: Request, user: Visitor, example: str = "", source: str = ""
 ) -> Response:
-    start = examples.example(example) if example else Written("", {})
+    start = examples.example(example) if example else Written(text="", files={})
     if source:
-        start = written(queries.definition(context.db, readable(context, user, source).id))
+        start = queries.as_written(context.db, readable(context, user, source).id)
     return _form(request, _Draft(start.text, start.files))
 
 
@@ -67,7 +75,10 @@ async def new_check(
             if form.get("action") in ("run", "validate"):
                 document = await run_in_threadpool(draft.document)
                 if form["action"] == "run":
-                    id = await submit(context, request, user, document, shared=draft.shared)
+                    own = Written(text=draft.text, files=draft.files)
+                    id = await submit(
+                        context, request, user, document, shared=draft.shared, written=own
+                    )
                     afterwards.add_task(context.wake)
                     return go_to(f"/checks/{id}")
                 outline = await validated(context, request, document)
@@ -87,6 +98,7 @@ def _draft(form: FormData) -> _Draft:
     """A browser sends every line break as CRLF."""
     texts = {k: text.replace("\r\n", "\n") for k, text in form.items() if isinstance(text, str)}
     files = {k.removeprefix(_FILE): text for k, text in texts.items() if k.startswith(_FILE)}
+    files.pop(texts.get("remove", ""), None)
     return _Draft(texts.get(_DEFINITION, ""), files, "shared" in form)
 
 

@@ -88,8 +88,14 @@ for (const form of all("[data-confirm]")) {
 }
 for (const add of all("#add")) {
   add.hidden = true;
-  add.form.uploads.addEventListener("change", () => add.form.requestSubmit(add));
+  const { uploads, definition } = add.form.elements;
+  uploads.addEventListener("change", () => {
+    const replaces = definition.value.trim() && [...uploads.files].some((file) => /\.ya?ml$/i.test(file.name));
+    if (replaces && !confirm("Replace the definition below with the one in this file?")) uploads.value = "";
+    else add.form.requestSubmit(add);
+  });
   add.form.addEventListener("submit", ({ submitter }) => {
+    if (submitter.name !== "action") return;
     const words = submitter.textContent;
     submitter.textContent = "Trying it on one data set…";
     addEventListener("pagehide", () => (submitter.textContent = words), { once: true });
