@@ -686,7 +686,7 @@ paths:
   /v1/checks/{id}/report:
     get:
       summary: Get Report
-      description: One self-contained file, without the data.
+      description: One self-contained file, without the uploaded tables.
       operationId: get_report
       security:
       - HTTPBearer: []

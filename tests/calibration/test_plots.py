@@ -25,7 +25,7 @@ def titles(figure):
     return [text.get_text() for text in figure.texts[3:]]
 
 
-@pytest.mark.parametrize("name", plots.PLOTS)
+@pytest.mark.parametrize("name", plots.Subject.plots)
 def test_every_plot_draws_odd_names_and_values(name):
     assert plots.render(name, subject(ONE), "png").startswith(b"\x89PNG")
     assert b"<svg" in plots.render(name, subject(MANY[:1]), "svg")

@@ -121,9 +121,9 @@ def test_cancelling_ends_the_fit_that_is_running(server, ada):
     path = servers.submit(ada, SLOW)
     servers.until(lambda: ada.get(path).json()["state"] == "running")
     time.sleep(2)
-    fitting = servers.until(busy, ignoring=[psutil.Error])
+    servers.until(busy, ignoring=[psutil.Error])
     ada.post(f"{path}/cancel")
-    servers.until(lambda: servers.all_ended(fitting), 20)
+    servers.until(lambda: not busy(), 20, ignoring=[psutil.Error])
 
 
 def test_the_log_is_json_and_names_the_check(folder, ada):
