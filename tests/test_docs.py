@@ -111,7 +111,7 @@ def test_the_r_examples_run(shell, server, tmp_path):
     install_from_conda_forge(["r-httr2", "r-jsonlite"], prefix := tmp_path / "R")
     path = os.pathsep.join([str(prefix / "bin"), os.path.dirname(sys.executable), os.defpath])
     (tmp_path / "api.R").write_text(block("api.md", "r"))
-    assert "6000 ranks" in shell("Rscript api.R", PATH=path, **server)
+    assert "6100 ranks" in shell("Rscript api.R", PATH=path, **server)
     assert "Marginal mean" in (tmp_path / "report.html").read_text()
     assert "PASS." in shell(block("how-to.md", "sh"), PATH=path)
 

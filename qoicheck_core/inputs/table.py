@@ -123,6 +123,6 @@ def _among(cells: Array, words: Collection[str]) -> Array:
 
 
 def _labels(cells: Array) -> Array:
-    """Equal labels share one string."""
-    seen: dict[str, str] = {}
-    return np.array([seen.setdefault(cell, cell) for cell in cells.tolist()], object)
+    """Equal labels share one string. A no-break space looks like a space, so it counts as one."""
+    spaced = cache(lambda cell: cell.replace("\xa0", " "))
+    return np.array([spaced(cell) for cell in cells.tolist()], object)

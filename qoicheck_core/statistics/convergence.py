@@ -11,7 +11,7 @@ import numpy as np
 from scipy import special
 
 from qoicheck_core.language.arrays import Array
-from qoicheck_core.statistics.ranks import TIE_TOLERANCE
+from qoicheck_core.statistics.ranks import TIE_TOLERANCE, sorted_quantile
 
 _DIRECT_LAGS = 24  # Beyond them, one FFT is cheaper than a product for each lag.
 _NUMBERS_AT_ONCE = 2**16
@@ -50,16 +50,11 @@ def _each(draws: Array) -> Array:
     varying = ordered[:, -1] - ordered[:, 0] > TIE_TOLERANCE * np.abs(ordered[:, 0])
     whole, ordered = whole[varying].reshape(-1, chains, count), ordered[varying]
     x = np.concatenate([whole[..., :half], whole[..., count - half :]], axis=1)
-    low, median, high = (_quantile(ordered, p)[:, None, None] for p in (0.05, 0.5, 0.95))
+    low, median, high = (sorted_quantile(ordered, p)[:, None, None] for p in (0.05, 0.5, 0.95))
     bulk = _normal_scores(x)
     rhat = np.maximum(_rhat(bulk), _rhat(_normal_scores(np.abs(x - median))))
     ess = _ess(np.concatenate([bulk, x <= low, x <= high])).reshape(3, -1)
     return np.array([rhat, ess[0], np.minimum(ess[1], ess[2])])
-
-
-def _quantile(ordered: Array, p: float) -> Array:
-    below, share = divmod(p * (ordered.shape[1] - 1), 1)
-    return ordered[:, int(below)] + share * (ordered[:, int(below) + 1] - ordered[:, int(below)])
 
 
 @lru_cache(maxsize=16)

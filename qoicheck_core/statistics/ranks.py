@@ -29,3 +29,10 @@ def rank(value: Array, draws: Array, tied: Array, rng: Callable[[], Generator]) 
 def thin(total: int, wanted: int) -> Array:
     """The positions of `wanted` evenly spaced draws."""
     return np.arange(1, wanted + 1) * total // wanted - 1
+
+
+def sorted_quantile(ordered: Array, p: float) -> Array:
+    """Of each row, by R's type 7."""
+    below, share = divmod(p * (ordered.shape[1] - 1), 1)
+    low, high = ordered[:, int(below)], ordered[:, int(below) + (share > 0)]
+    return np.where(low == high, low, (1 - share) * low + share * high)

@@ -19,6 +19,7 @@ FORMS = {
     "CR": CLEAN.replace("\n", "\r"),
     "spaces after commas": CLEAN.replace(",", ", "),
     "upper-case headers": CLEAN.replace("site,height", "SITE,Height"),
+    "a no-break space": CLEAN.replace(" ", "\xa0"),
     "a title": "Trees, measured in 2020\n\n" + CLEAN,
     "a title as wide as the table": "Trees, by site, in May\n" + CLEAN,
     "a spreadsheet's title": "Trees;;\n;;\n" + SEMICOLONS + ";;\n",

@@ -22,6 +22,7 @@ from qoicheck_core.language.arrays import (
 from qoicheck_core.language.functions.registry import function
 from qoicheck_core.language.groups import Groups, groups_of
 from qoicheck_core.language.labels import labelled
+from qoicheck_core.statistics.ranks import sorted_quantile
 
 
 @dataclass(frozen=True)
@@ -80,8 +81,11 @@ class _Cells:
 
 
 def _quantile_of(x: Array, p: float) -> Array:
-    """R's default, type 7, which is also Stan's."""
-    return np.quantile(x, p, axis=1) if x.size else np.full(len(x), np.nan)
+    """R's default, type 7, which is also Stan's. NumPy sorts faster than it takes a quantile."""
+    if not x.size:
+        return np.full(len(x), np.nan)
+    ordered = np.sort(x)
+    return np.where(np.isnan(ordered[:, -1]), np.nan, sorted_quantile(ordered, p))
 
 
 def _weighted_quantile(x: Array, weights: Array, p: float) -> Array:
