@@ -11,15 +11,17 @@ from qoicheck_core.fitting.rules import Fit, Rules
 from qoicheck_core.fitting.stored import FitRecord, StoredFit
 from qoicheck_core.fitting.tuned import Fitter
 from qoicheck_core.language.arrays import Array
-from qoicheck_core.stan.data import to_json
+from qoicheck_core.stan.data import rows_per_parameter, to_json
 from qoicheck_core.stan.engines import open_engine
 from qoicheck_core.stan.program import Program
+
+_MANY_ROWS = 10  # With fewer there is little to sum up, and stanli's fast mode is the slower.
 
 
 class ByStan:
     def __init__(self, program: Program, engine: EngineName, rules: Rules) -> None:
         self._program, self._rules = program, rules
-        self._engine = open_engine(engine, program, fast=rules.sampler.tune)
+        self._engine = open_engine(engine, program)
         self.version = self._engine.version
         sampler = rules.sampler.model_dump(exclude={"engine", "timeout", "digits"})
         versions = engine, self.version, recipes.VERSION
@@ -32,7 +34,9 @@ class ByStan:
         )
 
     def fit(self, data: Mapping[str, Array], seed: int, tuning: Tuning | None) -> StoredFit:
-        rules, posterior = self._rules, self._engine.given(to_json(data), seed)
+        rules = self._rules
+        fast = rules.sampler.tune and rows_per_parameter(self._program, data) >= _MANY_ROWS
+        posterior = self._engine.given(to_json(data), seed, fast=fast)
         if (method := rules.sampler.method) != "nuts":
             draws = max(rules.sampler.draws or STANS_ITERATIONS, rules.kept)
             new = Fit(posterior.approximate(method, seed, draws), None, converged=True)

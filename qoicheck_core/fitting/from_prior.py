@@ -18,6 +18,7 @@ from qoicheck_core.language.syntax import Name
 from qoicheck_core.namespace import Namespace
 from qoicheck_core.sides import NUMBERS_AT_ONCE, Side
 
+_VERSION = version("qoicheck")  # Once it is confined, a process may not be able to read it.
 _MOST_NUMBERS = 2 * 10**9  # That a fit may simulate.
 _MOST_UNSEEN = 10**7  # Tries, after which the rate so far decides whether to go on.
 TOO_WIDE = "The prior may be improper, or too wide."
@@ -37,7 +38,7 @@ class FromPrior:
         self._outcomes = {use: binder.on(REPLICATED, use) for use in uses}
         if missing := first_missing(*self._parameters.values(), *self._outcomes.values()):
             raise missing.use.place.error(f"`{missing.use}` needs a statement in `prior`.")
-        self.version = version("qoicheck")
+        self.version = _VERSION
         texts = definition.model_dump(include={"prior", "data", "response", "observed", "grids"})
         self.identity: Sequence[object] = (
             "rejection",

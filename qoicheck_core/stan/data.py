@@ -1,5 +1,6 @@
 """A replicate's values as the data that the program declares."""
 
+import math
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import lru_cache
@@ -8,7 +9,16 @@ import numpy as np
 import pydantic_core
 
 from qoicheck_core.errors import DefinitionError
-from qoicheck_core.language.arrays import Array, BadValue, count, describe, is_text, real, show
+from qoicheck_core.language.arrays import (
+    Array,
+    BadValue,
+    constant,
+    count,
+    describe,
+    is_text,
+    real,
+    show,
+)
 from qoicheck_core.language.evaluator import Scope, evaluate
 from qoicheck_core.language.labels import why_text
 from qoicheck_core.language.parser import parse_expression
@@ -42,6 +52,14 @@ def stan_data(program: Program, values: Mapping[str, Array]) -> dict[str, Array]
 
 def to_json(values: Mapping[str, Array]) -> str:
     return pydantic_core.to_json({name: x.tolist() for name, x in values.items()}).decode()
+
+
+def rows_per_parameter(program: Program, data: Mapping[str, Array]) -> float:
+    """Roughly: a size that only Stan can compute counts as 1."""
+    values = {name: constant(x) for name, x in data.items() if not x.ndim}
+    sizes = ([_size(text, values) or 1 for text in d.sizes] for d in program.parameters.values())
+    rows = max((len(x) for x in data.values() if x.ndim), default=0)
+    return rows / sum(map(math.prod, sizes))
 
 
 def _numbers(declared: Declaration, value: Array) -> Array:

@@ -147,8 +147,11 @@ class Engine(Protocol):
     version: str
     call_cost: int  # What starting a run costs, in a small model's gradients.
 
-    def given(self, data: str, seed: int) -> Posterior:
-        """`data` is Stan's JSON, and `seed` that of the first run."""
+    def given(self, data: str, seed: int, *, fast: bool = False) -> Posterior:
+        """`data` is Stan's JSON, and `seed` that of the first run.
+
+        If `fast`, it may sum a likelihood by sufficient statistics. Only the rounding differs.
+        """
         ...
 
 

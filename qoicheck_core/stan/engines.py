@@ -6,10 +6,10 @@ from qoicheck_core.stan.program import Program
 from qoicheck_core.stan.stanli_engine import StanliEngine
 
 
-def open_engine(name: EngineName, program: Program, *, fast: bool = False) -> Engine:
+def open_engine(name: EngineName, program: Program) -> Engine:
     assert name != "rejection", "it runs no Stan program"
     if name == "stanli":
-        return StanliEngine(program, fast=fast)
+        return StanliEngine(program)
     from qoicheck_core.stan.cmdstan_engine import CmdStanEngine  # Slow to import.
 
     return CmdStanEngine(program)

@@ -40,17 +40,16 @@ class StanliEngine:
     version: str = stanli.__version__
     call_cost = 30
 
-    def __init__(self, program: Program, *, fast: bool = False) -> None:
-        """`fast` sums a likelihood by sufficient statistics if it can. Only rounding differs."""
-        self._program, self._fast = program, fast
+    def __init__(self, program: Program) -> None:
+        self._program = program
 
     @cached_property
     def _fast_mir(self) -> str:
         return stanli.stan_to_mir(self._program.code, fast_math=True)
 
-    def given(self, data: str, seed: int) -> "StanliPosterior":
+    def given(self, data: str, seed: int, *, fast: bool = False) -> "StanliPosterior":
         """Checks the data and runs `transformed data`. Only the plain mode may refuse."""
-        if self._fast:
+        if fast:
             with suppress(RuntimeError, DefinitionError, DataRejected):
                 return self._given(self._fast_mir, data, seed, fast=True)
         return self._given(self._program.mir, data, seed, fast=False)

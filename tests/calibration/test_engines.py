@@ -8,7 +8,7 @@ from qoicheck_core.calibration.preflight import preflight
 from qoicheck_core.calibration.simulation import Simulation
 from qoicheck_core.document import Document
 from qoicheck_core.errors import DefinitionError
-from qoicheck_core.stan.data import DataRejected, to_json
+from qoicheck_core.stan.data import DataRejected, rows_per_parameter, to_json
 from qoicheck_core.stan.engine import Nuts
 from qoicheck_core.stan.engines import open_engine
 from qoicheck_core.stan.program import Program
@@ -113,3 +113,18 @@ def test_declarations_are_read_from_any_valid_spelling():
     sizes = {name: declared.sizes for name, declared in program.data.items()}
     assert sizes == {"N": (), "K": (), "x": ("N", "2"), "S": ("K", "K"), "p": ("N", "K + 1")}
     assert list(program.outputs) == ["a", "b", "c", "d", "real_valued"]
+
+
+def test_stanlis_fast_mode_keeps_the_density_far_from_the_origin():
+    x = 1e4 + np.random.default_rng(1).normal(size=500)
+    data = {"N": np.array(500), "x": x, "y": 1e6 + 2 * x + np.cos(np.arange(500))}
+    program = Program(
+        """data { int N; vector[N] x; vector[N] y; } parameters { vector[2] b; real<lower=0> s; }
+        model { y ~ normal(b[1] + b[2] * x, s); }"""
+    )
+    assert rows_per_parameter(program, data) == 500 / 3
+    point = {"b": np.array([1e6, 2]), "s": np.array(0.7)}
+    engine = open_engine("stanli", program)
+    plain, fast = (engine.given(to_json(data), 1, fast=f) for f in (False, True))
+    assert fast.model.fast_math
+    assert fast.log_density(point) == pytest.approx(plain.log_density(point), abs=1e-5)
