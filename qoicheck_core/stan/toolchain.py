@@ -1,6 +1,5 @@
 """Finds CmdStan on this machine, or installs it with its compiler from conda-forge."""
 
-import asyncio
 import os
 from collections.abc import Sequence
 from pathlib import Path
@@ -58,6 +57,8 @@ def install_cmdstan() -> Path:
 
 
 def install_from_conda_forge(packages: Sequence[str], prefix: Path) -> None:
+    import asyncio
+
     import rattler
 
     async def install() -> None:
