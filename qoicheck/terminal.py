@@ -12,7 +12,6 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from qoicheck_core import results, tables
-from qoicheck_core.calibration.tables import DETAILS
 from qoicheck_core.errors import Problem
 from qoicheck_core.observed.elpd import Ranking
 from qoicheck_core.observed.tables import ranking_table
@@ -102,7 +101,8 @@ def print_page(page: CheckPage) -> None:
     title = f"{len(rows):,} of {page.total:,} checks"
     columns = "outcome", "id", "name", "kind", "owner", "submitted", "fits"
     if rows:
-        _print_table(_console(), tables.Table(title, columns, rows, 5), brief=False, most=len(rows))
+        table = tables.Table(title, columns, rows, 5, details=("kind", "owner", "submitted"))
+        _print_table(_console(), table, brief=False, most=len(rows))
     else:
         _console().print("There are no such checks.")
 
@@ -129,7 +129,8 @@ def _print_table(
 ) -> None:
     """If `brief`, it shows few of the rows that are in order."""
     shown = table.rows[: min(max(len(table.trouble()), _MOST_PASSES) if brief else most, most)]
-    kept = [i for i in table.used() if console.width >= _WIDE or table.columns[i] not in DETAILS]
+    left_out = table.details if console.width < _WIDE else ()
+    kept = [i for i in table.used() if table.columns[i] not in left_out]
     columns = [
         Column(
             table.columns[i],

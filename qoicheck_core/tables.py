@@ -33,12 +33,16 @@ def tone(finding: str | None) -> str:
 
 @dataclass(frozen=True)
 class Table:
-    """The first `labels` columns are words, and the others figures."""
+    """The first `labels` columns are words, and the others figures.
+
+    A narrow terminal leaves out the `details`.
+    """
 
     title: str
     columns: tuple[str, ...]
     rows: Sequence[Row]
     labels: int = 1
+    details: tuple[str, ...] = ()
 
     def used(self) -> list[int]:
         """The columns that are not empty."""

@@ -48,7 +48,9 @@ def written(definition: Definition) -> Written:
         files[name := f"{name}.{'json' if is_json(text) else 'csv'}"] = text
         return {"file": name}
 
-    fields = definition.model_dump(mode="json", exclude_defaults=True) | {"seed": definition.seed}
+    unused = {"replicates"} if definition.on_observed_data else None
+    fields = definition.model_dump(mode="json", exclude_defaults=True, exclude=unused)
+    fields["seed"] = definition.seed
     options: dict[str, Any] = {"sort_keys": False, "allow_unicode": True, "width": 10**6}
     return Written(text=yaml.dump(with_files(fields, ()), Dumper=_Dumper, **options), files=files)
 

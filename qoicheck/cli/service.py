@@ -28,10 +28,8 @@ def serve(
     (token, file), db = auth.load_token(), _start()
     address = "127.0.0.1" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
     # A lab's output goes to a log, and a token from the environment is known already.
-    link = f"http://{address}:{port}/" + f"?token={token}" * bool(
-        file and not settings.broker_url()
-    )
-    greeting = f"Open {link}\nThe token is in {file or 'QOICHECK_TOKEN'}."
+    query = f"?token={token}" if file and not settings.broker_url() else ""
+    greeting = f"Open http://{address}:{port}/{query}\nThe token is in {file or 'QOICHECK_TOKEN'}."
     server.serve(db, token, host, port, lambda: typer.echo(greeting))
 
 

@@ -5,24 +5,19 @@ from qoicheck_core.calibration.records import Comparison, Result
 from qoicheck_core.records import FAMILIES
 from qoicheck_core.tables import Row, Table, is_named, number, p_text
 
-COLUMNS = (
+_COLUMNS = (
     *("verdict", "prior side", "posterior side", "p", "bias", "±"),
     *("spread", "in 90%", "gap", "band", "noise"),
 )
-DETAILS = "±", "in 90%", "gap", "band", "noise"
+_DETAILS = "±", "in 90%", "gap", "band", "noise"
 _TITLES = FAMILIES | {"explore": "Explored (these do not decide the verdict)"}
 
 
 def tables(result: Result, names: str = "") -> list[Table]:
     """The worst first. `names` filters the rows."""
     kept = [c for c in result.comparisons if is_named([c.prior, c.posterior], c.element, names)]
-    found = (
-        Table(
-            title, COLUMNS, [_row(c) for c in sorted(kept, key=severity) if c.family == family], 3
-        )
-        for family, title in _TITLES.items()
-    )
-    return [table for table in found if table.rows]
+    rows = {f: [_row(c) for c in sorted(kept, key=severity) if c.family == f] for f in _TITLES}
+    return [Table(title, _COLUMNS, rows[f], 3, _DETAILS) for f, title in _TITLES.items() if rows[f]]
 
 
 def _row(c: Comparison) -> Row:

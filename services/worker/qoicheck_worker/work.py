@@ -53,9 +53,9 @@ class Worker:
         self, db: Database, pool: Pool, wake: Callable[[], None], only: str | None = None
     ) -> None:
         self.db = db
-        self._pool = pool
         self.wake = wake
         self.only = only
+        self._pool = pool
         self._lease_seconds = settings.lease_seconds()
         self._store_bytes = settings.fit_store_bytes()
         self._stored_since_trim = 0
