@@ -55,12 +55,10 @@ class Document:
             if not isinstance(markup.value, dict):
                 message = "Expected a definition, with fields such as `model:` and `prior:`."
                 raise DefinitionError(Problem(message=message))
-            fields = {key: self._inline(item, key, 1) for key, item in markup.value.items()}
             for key in overrides or ():  # An error in one of these is at no line of the file.
-                for places in (self._positions, self._files):
-                    places.pop(key, None)
-            replacing = {k: self._inline(item, k, 1) for k, item in (overrides or {}).items()}
-            self.definition = _validate(_merged(fields, replacing))
+                self._positions.pop(key, None)
+            fields = _merged(markup.value, overrides or {})
+            self.definition = _validate({k: self._inline(item, k, 1) for k, item in fields.items()})
 
     @classmethod
     def from_path(cls, path: Path, overrides: Mapping[str, object] | None = None) -> "Document":
@@ -158,7 +156,7 @@ def _read(file: Path) -> bytes:
         return stream.read(limits.DEFINITION_BYTES + 1)
 
 
-def _merged(fields: dict[str, Any], overrides: dict[str, Any]) -> dict[str, Any]:
+def _merged(fields: dict[str, Any], overrides: Mapping[str, object]) -> dict[str, Any]:
     """Named entries are added to. Data are replaced whole."""
     return fields | {
         key: fields[key] | value
