@@ -1,6 +1,7 @@
 """Whatever happens to a process in the middle of a check, its ranks are those of a quiet run."""
 
 import random
+import time
 
 import pytest
 
@@ -41,3 +42,16 @@ def test_the_ranks_are_those_of_an_undisturbed_run(faults, tools, postgres, tmp_
         children = [child for service in (*lab.workers, *paths) for child in service.children()]
     assert [worker.process.returncode for worker in lab.workers] == [0, 0]
     servers.until(lambda: servers.all_ended(children), 10)
+
+
+def test_a_worker_that_starts_a_task_while_redis_is_down_takes_the_next(tools, postgres, tmp_path):
+    with Lab(tools, postgres, [tmp_path]).running() as lab:
+        paths = []
+        under_way(lab.client, CHECK, paths)  # By now the worker holds a second task.
+        time.sleep(1)
+        lab.redis.stop()
+        servers.finished(lab.client, paths[-1])
+        time.sleep(3)
+        lab.redis.start()
+        path = servers.submit(lab.client, define(replicates=10, seed=0))
+        assert lab.client.get(path, params={"wait": 40}).json()["state"] == "succeeded"

@@ -35,6 +35,9 @@ class Broker:
                 "socket_timeout": _SOCKET_SECONDS,
                 "socket_connect_timeout": _SOCKET_SECONDS,
                 "max_retries": 0,
+                # An acknowledgement that finds Redis down keeps its prefetch slot for ever, and
+                # the worker takes no more tasks. Without emulation it never goes to Redis.
+                "ack_emulation": False,
             },
         )
 
