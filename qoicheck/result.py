@@ -93,9 +93,10 @@ class Result:
     def save(self, folder: Destination, *, only: str = "", draws: bool = False) -> list[str]:
         """Writes what `qoicheck run --out` does, and gives the files' names."""
         check, folder = self.check, Path(folder)
-        names = ["report.html", *(f"{plot}.png" for plot in check.plots)]
+        names = ["report.html"]
         names += ["ranks.csv"] * check.has_ranks + ["observations.csv"] * check.has_observations
         names += ["replicates.json", *["draws.jsonl"] * draws]
+        names += [f"{plot}.png" for plot in check.plots]  # Last, since `only` may match nothing.
         folder.mkdir(parents=True, exist_ok=True)
         (folder / "check.json").write_text(check.model_dump_json(indent=1), "utf-8")
         for name in names:

@@ -203,3 +203,10 @@ def test_a_corrected_file_is_the_one_that_runs_and_an_unused_one_is_refused(sign
         page.get_by_role("button", name="Remove other.csv").click()
     page.get_by_role("button", name="Run the check").click()
     expect(page.get_by_role("heading", name="Fail: a claim")).to_be_visible()
+
+
+def test_two_paths_do_not_silently_become_one_upload(server):
+    client, csrf = session(server, servers.TOKEN)
+    text = "observed: {file: train/d.csv}\nholdout: {table: {file: test/d.csv}}"
+    fields = {"csrf": csrf, "action": "run", "definition": text, "file:d.csv": "y\n1"}
+    assert "uploads have no folders" in client.post("/new", data=fields).text

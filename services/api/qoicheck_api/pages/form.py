@@ -35,19 +35,20 @@ class _Draft:
 
     def document(self) -> Document:
         """A file that is not read is refused: its user takes it for the one that is checked."""
-        unread = set(self.files)
+        read: dict[str, str] = {}
 
         def read_file(name: str) -> bytes:
             if _base(name) not in self.files:
                 raise OSError("add it under Files")
-            unread.discard(_base(name))
+            if read.setdefault(_base(name), name) != name:
+                raise OSError(f"uploads have no folders, so it would be `{read[_base(name)]}`")
             return self.files[_base(name)].encode()
 
         if not self.text.strip():
             raise DefinitionError(Problem(message="Choose an example, or add your Stan program."))
         is_json = self.text.lstrip().startswith("{")
         document = Document(self.text.encode(), read_file, name=_DEFINITION, is_json=is_json)
-        for name in sorted(unread):
+        for name in sorted(self.files.keys() - read.keys()):
             advice = f"Write `{{file: {name}}}` where it belongs, or remove it."
             raise DefinitionError(Problem(message=f"`{name}` is not used. {advice}", file=name))
         return document
