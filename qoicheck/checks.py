@@ -26,7 +26,7 @@ class Checks(ABC):
         """
         document = document_of(definition, fields)
         with progress_bar(progress) as show:
-            result = self.get(self._run(document, show))
+            result = Result(self._run(document, show), self)
         if not result.check.result:
             raise CouldNotRun(result, result.check.error and document.place(result.check.error))
         return result
@@ -65,7 +65,7 @@ class Checks(ABC):
         """By the name that `Result.save` gives it. `only` filters a plot's panels."""
 
     @abstractmethod
-    def _run(self, document: Document, show: Show) -> str: ...
+    def _run(self, document: Document, show: Show) -> "Check": ...
 
     @abstractmethod
     def _validate(self, document: Document) -> Outline: ...

@@ -52,8 +52,8 @@ class Client(Checks):
 
     def submit(self, definition: Source, /, *, shared: bool = False, **fields: Any) -> Result:
         """Queues a check, and returns at once."""
-        options = {"params": {"shared": shared}, "key": secrets.token_hex(16)}
-        reply = self._post("", document_of(definition, fields), **options)
+        document, key = document_of(definition, fields), secrets.token_hex(16)
+        reply = self._post("", document, key, shared=shared)
         return Result(Check.model_validate_json(reply), self)
 
     def wait(self, check: Result | str, *, progress: bool = True) -> Result:
@@ -80,10 +80,10 @@ class Client(Checks):
                 return [self._ask("GET", _path(id, part), params={"format": format})]
         return [self._ask("GET", _path(id, "plots", name), params={"name": only})]
 
-    def _run(self, document: Document, show: Show) -> str:
+    def _run(self, document: Document, show: Show) -> Check:
         id = self.submit(document).id
         try:
-            return self._wait(id, show).id
+            return self._wait(id, show)
         except KeyboardInterrupt:
             self._has_answered = False  # So it tries only once.
             with suppress(ServerError):
@@ -108,7 +108,7 @@ class Client(Checks):
     def _compare(self, ids: Sequence[str]) -> Ranking:
         return Ranking.model_validate_json(self._ask("GET", "/compare", params={"id": ids}))
 
-    def _post(self, path: str, document: Document, key: Any = "", params: Any = None) -> bytes:
+    def _post(self, path: str, document: Document, key: str = "", **params: bool) -> bytes:
         """With its `key`, a submission can be repeated safely."""
         body = document.definition.model_dump_json(exclude_defaults=True)
         headers = {"Content-Type": "application/json", "Idempotency-Key": key}

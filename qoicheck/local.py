@@ -37,26 +37,26 @@ class Local(Checks):
         return settings.database()
 
     def cancel(self, id: str) -> None:
-        from qoicheck_store import lifecycle
+        from qoicheck_store import lifecycle, queries
 
-        lifecycle.cancel(self._db, self._check(id).id)
+        lifecycle.cancel(self._db, queries.summary(self._db, id).id)
 
     def delete(self, id: str) -> None:
-        from qoicheck_store import lifecycle
+        from qoicheck_store import lifecycle, queries
 
-        lifecycle.remove(self._db, self._check(id).id)
+        lifecycle.remove(self._db, queries.summary(self._db, id).id)
 
     def share(self, id: str, shared: bool = True) -> None:
-        from qoicheck_store import lifecycle
+        from qoicheck_store import lifecycle, queries
 
-        lifecycle.share(self._db, self._check(id).id, shared=shared)
+        lifecycle.share(self._db, queries.summary(self._db, id).id, shared=shared)
 
     def file(self, id: str, name: str, only: str = "") -> Iterable[bytes]:
         from qoicheck_store import files
 
         return files.read(self._db, id, name, only)
 
-    def _run(self, document: Document, show: Show) -> str:
+    def _run(self, document: Document, show: Show) -> "Check":
         definition, workers = document.definition, settings.workers()
         ahead = 1 if definition.on_observed_data else definition.replicates
         with Pool(workers).running(ahead) as pool:
@@ -72,7 +72,7 @@ class Local(Checks):
                         time.sleep(_POLL_SECONDS)
             finally:
                 lifecycle.cancel(db, id)
-        return id
+        return queries.check(db, id)
 
     def _validate(self, document: Document) -> Outline:
         with Pool(1).running() as pool:

@@ -14,7 +14,7 @@ from qoicheck_core.payloads import unpack_with
 from qoicheck_core.records import Outline, Replicate
 from qoicheck_core.tables import Table
 
-_RHAT_ADVISED = 1.05
+_ALARMING_RHAT = 1.05
 
 AnyResult = Result | Findings
 Stored = Iterable[tuple[int, bytes]]  # Each replicate's number, and its scores or evidence.
@@ -55,7 +55,7 @@ def fits_in_words(result: AnyResult, reused: int) -> str:
     if fits.rhat and fits.ess_bulk and fits.ess_tail:
         line += f". Worst R-hat {fits.rhat:.2f}, least ESS {min(fits.ess_bulk, fits.ess_tail):.0f}"
         line += f", {fits.with_divergences} with divergences"
-        if not on_data and fits.rhat > _RHAT_ADVISED:
+        if not on_data and fits.rhat > _ALARMING_RHAT:
             line += ". Among many short chains such R-hats arise by chance: the ESS is the test"
     line += f" by {result.sampler.method}" * (result.sampler.method != "nuts")
     return (

@@ -8,6 +8,7 @@ import pytest
 
 from qoicheck_core.stan.toolchain import CMDSTAN_PACKAGE, install_from_conda_forge
 from qoicheck_store.database import Database
+from qoicheck_worker.pool import Pool
 from support import ROOT, servers
 
 
@@ -58,6 +59,12 @@ def db(request, tmp_path):
     database.migrate()
     yield database
     database.engine.dispose()
+
+
+@pytest.fixture
+def process():
+    with Pool(1).running(ahead=0) as pool, pool.borrow() as process:
+        yield process
 
 
 @pytest.fixture(params=["stanli", "cmdstan"])

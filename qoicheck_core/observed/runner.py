@@ -46,8 +46,6 @@ class Observed:
             self._parts += [_Part(split) for split in fold_splits(self._whole)]
         elif definition.kind == "sensitivity":
             self._parts += [_Part(alternative=name) for name in definition.alternatives]
-        if engine and definition.is_fitted_by_stan:  # Compiling has a time limit of its own.
-            open_inference(definition, self._whole.names, engine, Rules(definition.sampler, 1))
 
     def outline(self) -> Outline:
         """Tries each alternative and the first split on a few rough draws."""

@@ -3,17 +3,9 @@ import pytest
 
 from qoicheck_core import plots
 from support.checks import define
-from support.observed import GROUPED, Found, grouped_columns, table
+from support.observed import GROUPED, POISSON, Found, grouped_columns, table
 
-COUNTS = {
-    "kind": "posterior_predictive",
-    "model": """data { int N; array[N] int y; } parameters { real<lower=0> rate; }
-    model { rate ~ gamma(2, 0.5); y ~ poisson(rate); }""",
-    "data": "N = rows",
-    "prior": "rate ~ gamma(2, 0.5)",
-    "response": "y ~ poisson(rate, size=N)",
-    "observed": table(y=np.random.default_rng(1).negative_binomial(2, 0.3, 200)),
-}
+COUNTS = POISSON | {"observed": table(y=np.random.default_rng(1).negative_binomial(2, 0.3, 200))}
 SITES = GROUPED | {"observed": table(**grouped_columns())}
 WIDER = {"wider": {"model": GROUPED["model"].replace("b ~ normal(0, 1)", "b ~ normal(0, 5)")}}
 CHECKS = {

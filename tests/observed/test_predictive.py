@@ -9,15 +9,8 @@ from qoicheck_core.fitting import narrowing
 from qoicheck_core.observed.judging import uniformity
 from support import EXAMPLES
 from support.checks import ALPHA, define
-from support.observed import NORMAL, Found, table
+from support.observed import NORMAL, POISSON, Found, table
 
-POISSON = {
-    "kind": "posterior_predictive",
-    "model": """data { int N; array[N] int y; } parameters { real<lower=0> rate; }
-    model { rate ~ gamma(2, 2); y ~ poisson(rate); }""",
-    "data": "N = rows",
-    "response": "y ~ poisson(rate, size=N)",
-}
 Y = np.random.default_rng(1).normal(1, 1.5, 60)
 
 

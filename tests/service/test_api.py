@@ -21,9 +21,7 @@ def api(tmp_path_factory):
 
 
 def submit(api, **fields):
-    response = api.post("/v1/checks", json=define(**fields).model_dump(mode="json"))
-    assert response.status_code == 202, response.text
-    return response.headers["Location"]
+    return servers.submit(api, define(**fields))
 
 
 def finish(api, url):

@@ -12,7 +12,6 @@ import pytest
 
 from qoicheck_core.errors import DefinitionError
 from qoicheck_worker import confinement, landlock
-from qoicheck_worker.pool import Pool
 from qoicheck_worker.process import Job
 from support import servers
 from support.checks import NORMAL_MEAN, define
@@ -30,12 +29,6 @@ UNRULY = NORMAL_MEAN | {
     parameters { real mu; }
     model { mu ~ normal(s, 1); y ~ normal(mu, 2); }"""
 }
-
-
-@pytest.fixture
-def process():
-    with Pool(1).running(ahead=0) as pool, pool.borrow() as process:
-        yield process
 
 
 def fit(process, engine, fault, timeout=100):

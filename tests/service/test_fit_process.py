@@ -17,12 +17,6 @@ from support.checks import Run, define
 SLOW = {"sampler": {"warmup": 100_000, "chains": 16}, "data": "N = 100000"}
 
 
-@pytest.fixture
-def process():
-    with Pool(1).running(ahead=0) as pool, pool.borrow() as process:
-        yield process
-
-
 def fit(process, definition, number=1, engine="stanli"):
     return process.fit(Job(definition, engine, None, lambda _: None), number, lambda: None)
 

@@ -14,8 +14,7 @@ MODEL = NORMAL_MEAN["model"] + "\ngenerated quantities { real unread = exp(mu); 
 
 
 def finished(api, **fields):
-    body = define(model=MODEL, **fields).model_dump(mode="json")
-    url = api.post("/v1/checks", json=body).headers["Location"]
+    url = servers.submit(api, define(model=MODEL, **fields))
     return url, api.get(url, params={"wait": 100}).json()
 
 

@@ -18,8 +18,7 @@ AT_ZERO = {"(0, 3)": "(0, 0.01)"}
 
 def test_the_kinds_share_a_fit_and_cross_validations_are_compared(tmp_path):
     def finished(**fields):
-        body = define(DATA, **fields).model_dump(mode="json")
-        url = api.post("/v1/checks", json=body).headers["Location"]
+        url = servers.submit(api, define(DATA, **fields))
         return url, api.get(url, params={"wait": 100}).json()
 
     with servers.api(QOICHECK_HOME=str(tmp_path)) as api:

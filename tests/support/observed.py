@@ -18,6 +18,13 @@ NORMAL = {
     "prior": "mu ~ normal(0, 3)\nsigma ~ lognormal(0, 0.5)",
     "response": "y ~ normal(mu, sigma, size=N)",
 }
+POISSON = {
+    "kind": "posterior_predictive",
+    "model": """data { int N; array[N] int y; } parameters { real<lower=0> rate; }
+    model { rate ~ gamma(2, 2); y ~ poisson(rate); }""",
+    "data": "N = rows",
+    "response": "y ~ poisson(rate, size=N)",
+}
 GROUPED = {
     "kind": "holdout",
     "model": """data { int N; int J; array[N] int<lower=1, upper=J> j; vector[N] x; vector[N] y; }

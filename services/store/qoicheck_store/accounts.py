@@ -9,7 +9,7 @@ import secrets
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from sqlalchemy import delete, func, insert, select
+from sqlalchemy import Connection, delete, func, insert, select
 from sqlalchemy.exc import IntegrityError
 
 from qoicheck_store import lifecycle
@@ -52,7 +52,8 @@ def add_user(db: Database, name: str) -> None:
 def remove_user(db: Database, name: str) -> None:
     """With their checks. If it is interrupted, it can be run again."""
     with db.writing() as connection:
-        connection.execute(delete(tokens).where(tokens.c.user_name == _known(db, name)))
+        _require_user(connection, name)
+        connection.execute(delete(tokens).where(tokens.c.user_name == name))
         owned = connection.scalars(select(checks.c.id).where(checks.c.owner == name)).all()
     for check_id in owned:
         lifecycle.remove(db, check_id)
@@ -67,8 +68,9 @@ def checks_by_user(db: Database) -> dict[str, int]:
 
 
 def add_token(db: Database, name: str) -> str:
-    row = {"hash": hashed(token := USERS_PREFIX + new_secret()), "user_name": _known(db, name)}
+    row = {"hash": hashed(token := USERS_PREFIX + new_secret()), "user_name": name}
     with db.writing() as connection:
+        _require_user(connection, name)
         connection.execute(insert(tokens).values(**row, created_at=Now()))
     return token
 
@@ -117,8 +119,7 @@ def _refuse_default(name: str) -> None:
         raise Refusal(f"`{name}` is built in, and has only the server's first token.")
 
 
-def _known(db: Database, name: str) -> str:
+def _require_user(connection: Connection, name: str) -> None:
     _refuse_default(name)
-    if name not in checks_by_user(db):
+    if not connection.scalar(select(users.c.name).where(users.c.name == name)):
         raise NotFound(f"There is no user `{name}`. `qoicheck user add` makes one.")
-    return name

@@ -10,6 +10,7 @@ from pathlib import Path
 import qoicheck_core
 from qoicheck_core import limits
 from qoicheck_core.errors import EngineUnavailable
+from qoicheck_core.home import home
 from qoicheck_core.stan.toolchain import find_cmdstan, installation, programs
 from qoicheck_worker import landlock, settings
 
@@ -47,7 +48,7 @@ def environment(folder: str) -> dict[str, str]:
     return variables | {
         **dict.fromkeys(_ONE_THREAD, "1"),
         **dict.fromkeys(("HOME", "TMPDIR"), folder),
-        "QOICHECK_HOME": str(programs().parent),
+        "QOICHECK_HOME": str(home()),
         "PYTHONUTF8": "1",
         "PYTHONPATH": os.pathsep.join(os.path.abspath(path) for path in sys.path),
     }
