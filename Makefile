@@ -1,6 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
+# Wheels only, so that a library without a build fails in seconds, by its name.
+PIP_INSTALL := pip install --quiet --only-binary :all:
+NUTPIE := benchmarks/nutpie
 
 .PHONY: demo test stress lint openapi constraints benchmark
 
@@ -23,8 +26,7 @@ lint: $(INSTALLED)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-benchmark: $(INSTALLED)
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[benchmark]'
+benchmark: $(INSTALLED) $(NUTPIE)/$(INSTALLED)
 	$(BIN)/python -m benchmarks.speed
 	PYTHONPATH=tests $(BIN)/python -m benchmarks.service
 	PYTHONPATH=tests $(BIN)/python -m benchmarks.quality
@@ -34,12 +36,25 @@ openapi: $(INSTALLED)
 
 # Pins the newest versions that pyproject.toml allows.
 constraints:
-	rm -rf .venv
-	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --editable '.[dev]'
+	$(new_environment)
+	$(BIN)/$(PIP_INSTALL) --editable '.[dev]'
 	$(BIN)/pip freeze --exclude-editable > constraints.txt
 
-$(INSTALLED): pyproject.toml constraints.txt
-	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+$(INSTALLED): pyproject.toml constraints.txt .python-version
+	$(new_environment)
+	$(BIN)/$(PIP_INSTALL) --constraint constraints.txt --editable '.[dev]'
 	touch $@
+
+# nutpie has no build for the product's Python, so it has an environment of its own.
+$(NUTPIE)/$(INSTALLED): $(NUTPIE)/requirements.txt $(NUTPIE)/.python-version
+	cd $(NUTPIE) && python$$(cat .python-version) -m venv --clear .venv
+	$(NUTPIE)/$(BIN)/$(PIP_INSTALL) --requirement $<
+	touch $@
+
+NEEDED := $(shell cat .python-version)
+define new_environment
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < tuple(map(int, "$(NEEDED)".split("."))))' || \
+	  { echo "qoicheck needs Python $(NEEDED) or later, but $(PYTHON) is $$($(PYTHON) --version 2>&1)." \
+	    "Name a newer one, as in: make PYTHON=python$(NEEDED)" >&2; exit 1; }
+	$(PYTHON) -m venv --clear .venv
+endef

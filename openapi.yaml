@@ -1,7 +1,7 @@
 openapi: 3.1.0
 info:
   title: qoicheck
-  version: 0.1.0
+  version: 0.2.0
 paths:
   /v1/checks:
     post:
@@ -37,37 +37,37 @@ paths:
               schema:
                 $ref: '#/components/schemas/Check'
         '401':
-          description: UNAUTHORIZED
+          description: The token is missing, wrong or revoked
           content:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/ProblemDocument'
         '422':
-          description: UNPROCESSABLE_ENTITY
+          description: The definition or a parameter is wrong, and `errors` says where
           content:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/ProblemDocument'
         '429':
-          description: TOO_MANY_REQUESTS
+          description: Too many requests or queued checks. `Retry-After` says how long to wait
           content:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/ProblemDocument'
         '503':
-          description: SERVICE_UNAVAILABLE
+          description: The database is unreachable, or the server is stopping
           content:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/ProblemDocument'
         '400':
-          description: BAD_REQUEST
+          description: The request could not be read
           content:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/ProblemDocument'
         '413':
-          description: REQUEST_ENTITY_TOO_LARGE
+          description: The body is larger than the limit
           content:
             application/problem+json:
               schema:
@@ -173,25 +173,25 @@ paths:
               schema:
                 $ref: '#/components/schemas/CheckPage'
         '401':
-          description: UNAUTHORIZED
+          description: The token is missing, wrong or revoked
           content:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/ProblemDocument'
         '422':
-          description: UNPROCESSABLE_ENTITY
+          description: The definition or a parameter is wrong, and `errors` says where
           content:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/ProblemDocument'
         '429':
-          description: TOO_MANY_REQUESTS
+          description: Too many requests or queued checks. `Retry-After` says how long to wait
           content:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/ProblemDocument'
         '503':
-          description: SERVICE_UNAVAILABLE
+          description: The database is unreachable, or the server is stopping
           content:
             application/problem+json:
               schema:
@@ -231,37 +231,37 @@ paths:
               schema:
                 $ref: '#/components/schemas/Outline'
         '401':
-          description: UNAUTHORIZED
+          description: The token is missing, wrong or revoked
           content:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/ProblemDocument'
         '422':
-          description: UNPROCESSABLE_ENTITY
+          description: The definition or a parameter is wrong, and `errors` says where
           content:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/ProblemDocument'
         '429':
-          description: TOO_MANY_REQUESTS
+          description: Too many requests or queued checks. `Retry-After` says how long to wait
           content:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/ProblemDocument'
         '503':
-          description: SERVICE_UNAVAILABLE
+          description: The database is unreachable, or the server is stopping
           content:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/ProblemDocument'
         '400':
-          description: BAD_REQUEST
+          description: The request could not be read
           content:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/ProblemDocument'
         '413':
-          description: REQUEST_ENTITY_TOO_LARGE
+          description: The body is larger than the limit
           content:
             application/problem+json:
               schema:
@@ -294,31 +294,31 @@ paths:
               schema:
                 $ref: '#/components/schemas/Ranking'
         '401':
-          description: UNAUTHORIZED
+          description: The token is missing, wrong or revoked
           content:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/ProblemDocument'
         '422':
-          description: UNPROCESSABLE_ENTITY
+          description: The definition or a parameter is wrong, and `errors` says where
           content:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/ProblemDocument'
         '429':
-          description: TOO_MANY_REQUESTS
+          description: Too many requests or queued checks. `Retry-After` says how long to wait
           content:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/ProblemDocument'
         '503':
-          description: SERVICE_UNAVAILABLE
+          description: The database is unreachable, or the server is stopping
           content:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/ProblemDocument'
         '404':
-          description: NOT_FOUND
+          description: There is no such check, or it has no such part
           content:
             application/problem+json:
               schema:
@@ -354,31 +354,31 @@ paths:
               schema:
                 $ref: '#/components/schemas/Check'
         '401':
-          description: UNAUTHORIZED
+          description: The token is missing, wrong or revoked
           content:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/ProblemDocument'
         '422':
-          description: UNPROCESSABLE_ENTITY
+          description: The definition or a parameter is wrong, and `errors` says where
           content:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/ProblemDocument'
         '429':
-          description: TOO_MANY_REQUESTS
+          description: Too many requests or queued checks. `Retry-After` says how long to wait
           content:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/ProblemDocument'
         '503':
-          description: SERVICE_UNAVAILABLE
+          description: The database is unreachable, or the server is stopping
           content:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/ProblemDocument'
         '404':
-          description: NOT_FOUND
+          description: There is no such check, or it has no such part
           content:
             application/problem+json:
               schema:
@@ -400,37 +400,37 @@ paths:
         '204':
           description: Successful Response
         '401':
-          description: UNAUTHORIZED
+          description: The token is missing, wrong or revoked
           content:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/ProblemDocument'
         '422':
-          description: UNPROCESSABLE_ENTITY
+          description: The definition or a parameter is wrong, and `errors` says where
           content:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/ProblemDocument'
         '429':
-          description: TOO_MANY_REQUESTS
+          description: Too many requests or queued checks. `Retry-After` says how long to wait
           content:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/ProblemDocument'
         '503':
-          description: SERVICE_UNAVAILABLE
+          description: The database is unreachable, or the server is stopping
           content:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/ProblemDocument'
         '403':
-          description: FORBIDDEN
+          description: Only the check's owner may do this
           content:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/ProblemDocument'
         '404':
-          description: NOT_FOUND
+          description: There is no such check, or it has no such part
           content:
             application/problem+json:
               schema:
@@ -457,31 +457,31 @@ paths:
               schema:
                 $ref: '#/components/schemas/Definition'
         '401':
-          description: UNAUTHORIZED
+          description: The token is missing, wrong or revoked
           content:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/ProblemDocument'
         '422':
-          description: UNPROCESSABLE_ENTITY
+          description: The definition or a parameter is wrong, and `errors` says where
           content:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/ProblemDocument'
         '429':
-          description: TOO_MANY_REQUESTS
+          description: Too many requests or queued checks. `Retry-After` says how long to wait
           content:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/ProblemDocument'
         '503':
-          description: SERVICE_UNAVAILABLE
+          description: The database is unreachable, or the server is stopping
           content:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/ProblemDocument'
         '404':
-          description: NOT_FOUND
+          description: There is no such check, or it has no such part
           content:
             application/problem+json:
               schema:
@@ -519,31 +519,31 @@ paths:
                 $ref: '#/components/schemas/Ranks'
             text/csv: {}
         '401':
-          description: UNAUTHORIZED
+          description: The token is missing, wrong or revoked
           content:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/ProblemDocument'
         '422':
-          description: UNPROCESSABLE_ENTITY
+          description: The definition or a parameter is wrong, and `errors` says where
           content:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/ProblemDocument'
         '429':
-          description: TOO_MANY_REQUESTS
+          description: Too many requests or queued checks. `Retry-After` says how long to wait
           content:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/ProblemDocument'
         '503':
-          description: SERVICE_UNAVAILABLE
+          description: The database is unreachable, or the server is stopping
           content:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/ProblemDocument'
         '404':
-          description: NOT_FOUND
+          description: There is no such check, or it has no such part
           content:
             application/problem+json:
               schema:
@@ -581,31 +581,31 @@ paths:
                 $ref: '#/components/schemas/Observations'
             text/csv: {}
         '401':
-          description: UNAUTHORIZED
+          description: The token is missing, wrong or revoked
           content:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/ProblemDocument'
         '422':
-          description: UNPROCESSABLE_ENTITY
+          description: The definition or a parameter is wrong, and `errors` says where
           content:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/ProblemDocument'
         '429':
-          description: TOO_MANY_REQUESTS
+          description: Too many requests or queued checks. `Retry-After` says how long to wait
           content:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/ProblemDocument'
         '503':
-          description: SERVICE_UNAVAILABLE
+          description: The database is unreachable, or the server is stopping
           content:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/ProblemDocument'
         '404':
-          description: NOT_FOUND
+          description: There is no such check, or it has no such part
           content:
             application/problem+json:
               schema:
@@ -654,31 +654,31 @@ paths:
             image/svg+xml: {}
             application/pdf: {}
         '401':
-          description: UNAUTHORIZED
+          description: The token is missing, wrong or revoked
           content:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/ProblemDocument'
         '422':
-          description: UNPROCESSABLE_ENTITY
+          description: The definition or a parameter is wrong, and `errors` says where
           content:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/ProblemDocument'
         '429':
-          description: TOO_MANY_REQUESTS
+          description: Too many requests or queued checks. `Retry-After` says how long to wait
           content:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/ProblemDocument'
         '503':
-          description: SERVICE_UNAVAILABLE
+          description: The database is unreachable, or the server is stopping
           content:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/ProblemDocument'
         '404':
-          description: NOT_FOUND
+          description: There is no such check, or it has no such part
           content:
             application/problem+json:
               schema:
@@ -703,31 +703,31 @@ paths:
           content:
             text/html: {}
         '401':
-          description: UNAUTHORIZED
+          description: The token is missing, wrong or revoked
           content:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/ProblemDocument'
         '422':
-          description: UNPROCESSABLE_ENTITY
+          description: The definition or a parameter is wrong, and `errors` says where
           content:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/ProblemDocument'
         '429':
-          description: TOO_MANY_REQUESTS
+          description: Too many requests or queued checks. `Retry-After` says how long to wait
           content:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/ProblemDocument'
         '503':
-          description: SERVICE_UNAVAILABLE
+          description: The database is unreachable, or the server is stopping
           content:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/ProblemDocument'
         '404':
-          description: NOT_FOUND
+          description: There is no such check, or it has no such part
           content:
             application/problem+json:
               schema:
@@ -754,31 +754,31 @@ paths:
               schema:
                 $ref: '#/components/schemas/Replicates'
         '401':
-          description: UNAUTHORIZED
+          description: The token is missing, wrong or revoked
           content:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/ProblemDocument'
         '422':
-          description: UNPROCESSABLE_ENTITY
+          description: The definition or a parameter is wrong, and `errors` says where
           content:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/ProblemDocument'
         '429':
-          description: TOO_MANY_REQUESTS
+          description: Too many requests or queued checks. `Retry-After` says how long to wait
           content:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/ProblemDocument'
         '503':
-          description: SERVICE_UNAVAILABLE
+          description: The database is unreachable, or the server is stopping
           content:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/ProblemDocument'
         '404':
-          description: NOT_FOUND
+          description: There is no such check, or it has no such part
           content:
             application/problem+json:
               schema:
@@ -811,37 +811,37 @@ paths:
               schema:
                 $ref: '#/components/schemas/ReplicateDetail'
         '401':
-          description: UNAUTHORIZED
+          description: The token is missing, wrong or revoked
           content:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/ProblemDocument'
         '422':
-          description: UNPROCESSABLE_ENTITY
+          description: The definition or a parameter is wrong, and `errors` says where
           content:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/ProblemDocument'
         '429':
-          description: TOO_MANY_REQUESTS
+          description: Too many requests or queued checks. `Retry-After` says how long to wait
           content:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/ProblemDocument'
         '503':
-          description: SERVICE_UNAVAILABLE
+          description: The database is unreachable, or the server is stopping
           content:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/ProblemDocument'
         '404':
-          description: NOT_FOUND
+          description: There is no such check, or it has no such part
           content:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/ProblemDocument'
         '410':
-          description: GONE
+          description: The draws have left the fit store
           content:
             application/problem+json:
               schema:
@@ -868,37 +868,37 @@ paths:
               schema:
                 $ref: '#/components/schemas/Check'
         '401':
-          description: UNAUTHORIZED
+          description: The token is missing, wrong or revoked
           content:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/ProblemDocument'
         '422':
-          description: UNPROCESSABLE_ENTITY
+          description: The definition or a parameter is wrong, and `errors` says where
           content:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/ProblemDocument'
         '429':
-          description: TOO_MANY_REQUESTS
+          description: Too many requests or queued checks. `Retry-After` says how long to wait
           content:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/ProblemDocument'
         '503':
-          description: SERVICE_UNAVAILABLE
+          description: The database is unreachable, or the server is stopping
           content:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/ProblemDocument'
         '403':
-          description: FORBIDDEN
+          description: Only the check's owner may do this
           content:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/ProblemDocument'
         '404':
-          description: NOT_FOUND
+          description: There is no such check, or it has no such part
           content:
             application/problem+json:
               schema:
@@ -925,37 +925,37 @@ paths:
               schema:
                 $ref: '#/components/schemas/Check'
         '401':
-          description: UNAUTHORIZED
+          description: The token is missing, wrong or revoked
           content:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/ProblemDocument'
         '422':
-          description: UNPROCESSABLE_ENTITY
+          description: The definition or a parameter is wrong, and `errors` says where
           content:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/ProblemDocument'
         '429':
-          description: TOO_MANY_REQUESTS
+          description: Too many requests or queued checks. `Retry-After` says how long to wait
           content:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/ProblemDocument'
         '503':
-          description: SERVICE_UNAVAILABLE
+          description: The database is unreachable, or the server is stopping
           content:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/ProblemDocument'
         '403':
-          description: FORBIDDEN
+          description: Only the check's owner may do this
           content:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/ProblemDocument'
         '404':
-          description: NOT_FOUND
+          description: There is no such check, or it has no such part
           content:
             application/problem+json:
               schema:
@@ -983,37 +983,37 @@ paths:
               schema:
                 $ref: '#/components/schemas/Check'
         '401':
-          description: UNAUTHORIZED
+          description: The token is missing, wrong or revoked
           content:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/ProblemDocument'
         '422':
-          description: UNPROCESSABLE_ENTITY
+          description: The definition or a parameter is wrong, and `errors` says where
           content:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/ProblemDocument'
         '429':
-          description: TOO_MANY_REQUESTS
+          description: Too many requests or queued checks. `Retry-After` says how long to wait
           content:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/ProblemDocument'
         '503':
-          description: SERVICE_UNAVAILABLE
+          description: The database is unreachable, or the server is stopping
           content:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/ProblemDocument'
         '403':
-          description: FORBIDDEN
+          description: Only the check's owner may do this
           content:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/ProblemDocument'
         '404':
-          description: NOT_FOUND
+          description: There is no such check, or it has no such part
           content:
             application/problem+json:
               schema:
@@ -1043,7 +1043,7 @@ paths:
               schema:
                 $ref: '#/components/schemas/Readiness'
         '503':
-          description: SERVICE_UNAVAILABLE
+          description: The database is unreachable, or the server is stopping
           content:
             application/problem+json:
               schema:

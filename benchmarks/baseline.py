@@ -2,97 +2,105 @@
 
 It has one process a core, one chain and the sampler's defaults. The data sets are the check's own,
 and its quantities are evaluated in NumPy for 99 draws. It computes no ESS, simulates each grid
-once, and stores and tests nothing. It prints its times as JSON.
+once, and stores and tests nothing. It prints its seconds and its number of fits as JSON.
 """
 
 import json
 import logging
 import multiprocessing
 import os
+import signal
+import subprocess
 import sys
 import time
-from collections.abc import Callable, Mapping
-from dataclasses import replace
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks.cases import definition
+import numpy as np
+lazy import cmdstanpy
+
+from benchmarks.cases import ROOT, definition
 from qoicheck_core.calibration.plan import Plan
 from qoicheck_core.calibration.scoring import score
 from qoicheck_core.calibration.simulation import Simulation
 from qoicheck_core.language.arrays import Array
+from qoicheck_core.stan.data import to_json
 from qoicheck_core.stan.toolchain import build_environment, find_cmdstan
 from qoicheck_core.statistics.ranks import thin
 
 # A loop that takes longer stops there, once it has this many fits, and is scaled up.
 SECONDS, FEWEST_FITS = 12, 10
+CORES = os.process_cpu_count() or 1
+NUTPIE = ROOT / "benchmarks/nutpie"
 
-Sampler = Callable[[Mapping[str, Array], int], Mapping[str, Array]]
+_plan: Plan
+_model: cmdstanpy.CmdStanModel
 
 
-def cmdstanpy_sampler(plan: Plan, folder: Path) -> Sampler:
+def cmdstanpy_loop(folder: Path, started: float) -> tuple[float, list[float]]:
+    """The seconds until the first fit, compiling included, and those of each replicate."""
+    global _model
     os.environ.update(build_environment(find_cmdstan()))
-    import cmdstanpy
-
     logging.getLogger("cmdstanpy").disabled = True
-    (source := folder / "model.stan").write_text(plan.definition.model)
-    model = cmdstanpy.CmdStanModel(stan_file=source)
-
-    def sample(data: Mapping[str, Array], seed: int) -> Mapping[str, Array]:
-        return model.sample(data, chains=1, seed=seed, show_progress=False).stan_variables()
-
-    return sample
-
-
-def nutpie_sampler(plan: Plan, _: Path) -> Sampler:
-    """On stanli's gradients, so that nothing is compiled. That takes private names of both."""
-    import nutpie
-    import stanli
-    from nutpie.compile_stan import CompiledStanModel
-
-    library = nutpie._lib.StanLibrary(str(stanli._runtime_lib_path()))
-    program = {"build_id": stanli.build_id(), "mir": plan.program.mir, "name": "model"}
-    model = CompiledStanModel({}, {}, plan.program.code, None, library, None)
-
-    def sample(data: Mapping[str, Array], seed: int) -> Mapping[str, Array]:
-        text = json.dumps({name: x.tolist() for name, x in data.items()} | {"__stanli": program})
-        bound = replace(model, model=nutpie._lib.StanModel(library, {}, {}, {}, seed, text, None))
-        trace = nutpie.sample(bound, chains=1, cores=1, seed=seed, progress_bar=False)
-        return {name: draws.values[0] for name, draws in trace.posterior.items()}
-
-    return sample
+    _model = cmdstanpy.CmdStanModel(stan_file=folder / "model.stan")
+    starting = time.time() - started
+    # Forked processes inherit the model. With the default, forkserver, each would start anew.
+    with multiprocessing.get_context("fork").Pool(CORES) as pool:
+        numbers = range(1, _plan.most_replicates + 1)
+        return starting, _for_a_while(pool.imap(_on_cmdstanpy, numbers))
 
 
-def _replicate(number: int) -> float:
-    start = time.perf_counter()
-    simulation = Simulation(_plan, number)
-    draws = _sample(simulation.stan_data, number)
-    kept = {name: x[thin(len(x), 99)] for name, x in draws.items()}
-    score(simulation, simulation.posterior_side(kept, 99), times=1)
+def _on_cmdstanpy(number: int) -> float:
+    start, simulation = time.perf_counter(), Simulation(_plan, number)
+    fit = _model.sample(simulation.stan_data, chains=1, seed=number, show_progress=False)
+    _evaluate(simulation, fit.stan_variables())
     return time.perf_counter() - start
 
 
-def main(sampler: str, case: str, folder: Path) -> None:
-    global _plan, _sample  # The forked processes inherit them.
+def nutpie_loop(folder: Path, _: float) -> tuple[float, list[float]]:
+    """Likewise. It runs on another Python, and the hand-over of data and draws is not counted."""
+    for number in range(1, _plan.most_replicates + 1):
+        (folder / f"{number}.json").write_text(to_json(Simulation(_plan, number).stan_data))
+    command, started = [NUTPIE / ".venv/bin/python", NUTPIE / "loop.py", folder], time.time()
+    with subprocess.Popen(command, stdout=subprocess.PIPE, process_group=0) as loop:
+        assert loop.stdout
+        starting = float(loop.stdout.readline()) - started
+        seconds = _for_a_while(map(float, loop.stdout))
+        os.killpg(loop.pid, signal.SIGKILL)
+    for number in range(1, len(seconds) + 1):
+        draws = dict(np.load(folder / f"{number}.npz"))
+        start = time.perf_counter()
+        _evaluate(Simulation(_plan, number), draws)
+        seconds[number - 1] += time.perf_counter() - start
+    return starting, seconds
+
+
+def _evaluate(simulation: Simulation, draws: Mapping[str, Array]) -> None:
+    kept = {name: x[thin(len(x), 99)] for name, x in draws.items()}
+    score(simulation, simulation.posterior_side(kept, 99), times=1)
+
+
+def _for_a_while(fits: Iterable[float]) -> list[float]:
+    start, seconds = time.monotonic(), []
+    for spent in fits:
+        seconds.append(spent)
+        if len(seconds) >= FEWEST_FITS and time.monotonic() - start > SECONDS:
+            break
+    return seconds
+
+
+def main(sampler: str, case: str, started: float, folder: Path) -> None:
+    global _plan
     _plan = Plan(definition(case))
-    _sample = {"cmdstanpy": cmdstanpy_sampler, "nutpie": nutpie_sampler}[sampler](_plan, folder)
-    cores, replicates = len(os.sched_getaffinity(0)), _plan.most_replicates
-    ready, seconds = time.time(), []
-    with multiprocessing.get_context("fork").Pool(cores) as pool:
-        for spent in pool.imap(_replicate, range(1, replicates + 1)):
-            seconds.append(spent)
-            if len(seconds) >= FEWEST_FITS and time.time() - ready > SECONDS:
-                break
-        loop = time.time() - ready
-    if len(seconds) < replicates:  # A process's first fit also pays for late imports.
-        rest = seconds[cores:]
-        loop = (sum(seconds) + (replicates - len(seconds)) * sum(rest) / len(rest)) / cores
-    print(json.dumps({"ready_at": ready, "loop": loop, "fits": len(seconds)}))
+    (folder / "model.stan").write_text(_plan.definition.model)
+    loop = {"cmdstanpy": cmdstanpy_loop, "nutpie": nutpie_loop}[sampler]
+    starting, seconds = loop(folder, started)
+    rest = seconds[CORES:]  # A process's first fit also pays for late imports.
+    total = sum(seconds) + (_plan.most_replicates - len(seconds)) * sum(rest) / len(rest)
+    print(json.dumps({"seconds": starting + total / CORES, "fits": len(seconds)}))
 
-
-_plan: Plan
-_sample: Sampler
 
 if __name__ == "__main__":
     with TemporaryDirectory() as scratch:
-        main(sys.argv[1], sys.argv[2], Path(scratch))
+        main(sys.argv[1], sys.argv[2], float(sys.argv[3]), Path(scratch))

@@ -1,6 +1,7 @@
 """Times whole checks beside the two baselines: python -m benchmarks.speed.
 
-Run it on an idle machine, with nutpie, and with CmdStan installed or named by `CMDSTAN`.
+Run it on an idle machine, with CmdStan installed or named by `CMDSTAN`.
+`make benchmark` also sets up nutpie's environment.
 """
 
 import argparse
@@ -27,11 +28,10 @@ def measure(contender: str, case: str) -> Timing:
         seconds += [run(check).seconds for _ in range(2 * (seconds[0] < _REPEATED_UNDER))]
         return median(seconds), ""
     with empty_home() as environment:
-        start = time.time()
-        command = [sys.executable, "-m", "benchmarks.baseline", contender, case]
+        command = [sys.executable, "-m", "benchmarks.baseline", contender, case, str(time.time())]
         found = json.loads(subprocess.check_output(command, env=environment, cwd=ROOT))
     scaled = f" ({found['fits']})" * (found["fits"] < (definition(case).replicates or 0))
-    return found["ready_at"] - start + found["loop"], scaled
+    return found["seconds"], scaled
 
 
 def table(cases: list[str], timings: dict[str, dict[str, Timing]]) -> None:

@@ -4,18 +4,18 @@ import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy from tqdm import tqdm
 
 from qoicheck.result import CouldNotRun, Result
 from qoicheck.sources import Source, document_of
 from qoicheck_core.document import Document
 from qoicheck_core.records import Outline
+lazy from qoicheck_core.observed.elpd import Ranking
+lazy from qoicheck_store.views import Check, CheckPage, ListQuery, Progress
 
-if TYPE_CHECKING:
-    from qoicheck_core.observed.elpd import Ranking
-    from qoicheck_store.views import Check, CheckPage, ListQuery, Progress
-
-Show = Callable[["Progress"], None]
+type Show = Callable[[Progress], None]
 
 
 class Checks(ABC):
@@ -39,13 +39,11 @@ class Checks(ABC):
         """A check as it stands."""
         return Result(self._check(id), self)
 
-    def list(self, **filters: Any) -> "CheckPage":
+    def list(self, **filters: Any) -> CheckPage:
         """The newest first, by `state`, `verdict`, `name`, `owner`, `limit` and `offset`."""
-        from qoicheck_store.views import ListQuery
-
         return self._page(ListQuery(**filters))
 
-    def compare(self, *checks: Result | str) -> "Ranking":
+    def compare(self, *checks: Result | str) -> Ranking:
         """Orders cross-validations of the same data by `elpd`."""
         if len(checks) < 2:
             raise ValueError("Give at least two.")
@@ -65,19 +63,19 @@ class Checks(ABC):
         """By the name that `Result.save` gives it. `only` filters a plot's panels."""
 
     @abstractmethod
-    def _run(self, document: Document, show: Show) -> "Check": ...
+    def _run(self, document: Document, show: Show) -> Check: ...
 
     @abstractmethod
     def _validate(self, document: Document) -> Outline: ...
 
     @abstractmethod
-    def _check(self, id: str) -> "Check": ...
+    def _check(self, id: str) -> Check: ...
 
     @abstractmethod
-    def _page(self, wanted: "ListQuery") -> "CheckPage": ...
+    def _page(self, wanted: ListQuery) -> CheckPage: ...
 
     @abstractmethod
-    def _compare(self, ids: Sequence[str]) -> "Ranking": ...
+    def _compare(self, ids: Sequence[str]) -> Ranking: ...
 
 
 @contextmanager
@@ -86,11 +84,9 @@ def progress_bar(wanted: bool) -> Iterator[Show]:
     if not wanted or not (sys.stderr.isatty() or "ipykernel" in sys.modules):
         yield lambda _: None
         return
-    from tqdm import tqdm
-
     with tqdm(desc="Validating", unit=" fits", leave=False, smoothing=0) as bar:
 
-        def show(progress: "Progress") -> None:
+        def show(progress: Progress) -> None:
             bar.desc = "Fitting" + f" ({progress.failed} not ranked)" * bool(progress.failed)
             bar.total = progress.total
             bar.update(progress.done - bar.n)

@@ -6,7 +6,7 @@ The store's modules load late, while the fit processes start.
 import time
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from qoicheck.checks import Checks, Show
 from qoicheck.result import Result
@@ -15,11 +15,11 @@ from qoicheck_core.document import Document
 from qoicheck_core.records import Outline
 from qoicheck_worker import settings
 from qoicheck_worker.pool import Pool
-
-if TYPE_CHECKING:
-    from qoicheck_core.observed.elpd import Ranking
-    from qoicheck_store.database import Database
-    from qoicheck_store.views import Check, CheckPage, ListQuery
+lazy from qoicheck_core.observed.elpd import Ranking, ranking
+lazy from qoicheck_store import files, lifecycle, queries, tables
+lazy from qoicheck_store.database import Database
+lazy from qoicheck_store.views import Check, CheckPage, ListQuery
+lazy from qoicheck_worker.local import local_workers
 
 _POLL_SECONDS = 0.05
 
@@ -33,36 +33,25 @@ class Local(Checks):
     """The checks in this machine's store. It acts as the user `default`."""
 
     @cached_property
-    def _db(self) -> "Database":
+    def _db(self) -> Database:
         return settings.database()
 
     def cancel(self, id: str) -> None:
-        from qoicheck_store import lifecycle, queries
-
         lifecycle.cancel(self._db, queries.summary(self._db, id).id)
 
     def delete(self, id: str) -> None:
-        from qoicheck_store import lifecycle, queries
-
         lifecycle.remove(self._db, queries.summary(self._db, id).id)
 
     def share(self, id: str, shared: bool = True) -> None:
-        from qoicheck_store import lifecycle, queries
-
         lifecycle.share(self._db, queries.summary(self._db, id).id, shared=shared)
 
     def file(self, id: str, name: str, only: str = "") -> Iterable[bytes]:
-        from qoicheck_store import files
-
         return files.read(self._db, id, name, only)
 
-    def _run(self, document: Document, show: Show) -> "Check":
+    def _run(self, document: Document, show: Show) -> Check:
         definition, workers = document.definition, settings.workers()
         ahead = 1 if definition.on_observed_data else definition.replicates
         with Pool(workers).running(ahead) as pool:
-            from qoicheck_store import lifecycle, queries
-            from qoicheck_worker.local import local_workers
-
             id = lifecycle.submit(db := self._db, definition, pool.validate(document))
             try:
                 with local_workers(db, pool, only=id) as wake:
@@ -78,18 +67,11 @@ class Local(Checks):
         with Pool(1).running() as pool:
             return pool.validate(document)
 
-    def _check(self, id: str) -> "Check":
-        from qoicheck_store import queries
-
+    def _check(self, id: str) -> Check:
         return queries.check(self._db, id)
 
-    def _page(self, wanted: "ListQuery") -> "CheckPage":
-        from qoicheck_store import queries, tables
-
+    def _page(self, wanted: ListQuery) -> CheckPage:
         return queries.page(self._db, tables.DEFAULT_USER, wanted)
 
-    def _compare(self, ids: Sequence[str]) -> "Ranking":
-        from qoicheck_core.observed.elpd import ranking
-        from qoicheck_store import queries
-
+    def _compare(self, ids: Sequence[str]) -> Ranking:
         return ranking([queries.cross_validation(self._db, id) for id in ids])

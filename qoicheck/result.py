@@ -5,15 +5,17 @@ import os
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy import pandas
+lazy from pandas import DataFrame
 
 from qoicheck_core.errors import Problem
-
-if TYPE_CHECKING:
-    from pandas import DataFrame
-
-    from qoicheck.checks import Checks
-    from qoicheck_store.views import Check
+lazy from qoicheck.checks import Checks
+lazy from qoicheck.terminal import as_text
+lazy from qoicheck_core.html import for_notebook
+lazy from qoicheck_core.results import has_misfit
+lazy from qoicheck_store.views import Check
 
 Destination = str | os.PathLike[str]
 
@@ -31,7 +33,7 @@ class Plot:
 class Result:
     """A check as it stood when this was made. `check` has every field that the API gives."""
 
-    def __init__(self, check: "Check", checks: "Checks") -> None:
+    def __init__(self, check: Check, checks: Checks) -> None:
         self.check, self._checks = check, checks
         self.id, self.state, self.verdict = check.id, check.state, check.verdict
 
@@ -47,33 +49,31 @@ class Result:
     def assert_passed(self) -> None:
         """For pytest. On real data, a sound fit with nothing extreme or in conflict passes."""
         __tracebackhide__ = True
-        from qoicheck_core.results import has_misfit
-
         result = self.check.result
         if not result or not (self.passed if self.verdict else not has_misfit(result)):
             raise AssertionError(f"{self.reason}\n\n{self}")
 
     @cached_property
-    def comparisons(self) -> "DataFrame":
+    def comparisons(self) -> DataFrame:
         """Of a calibration or an external check."""
         return self._of_result("comparisons")
 
     @cached_property
-    def statistics(self) -> "DataFrame":
+    def statistics(self) -> DataFrame:
         """Of a check on real data."""
         return self._of_result("statistics")
 
     @cached_property
-    def ranks(self) -> "DataFrame":
+    def ranks(self) -> DataFrame:
         return self._of_file("ranks")
 
     @cached_property
-    def replicates(self) -> "DataFrame":
+    def replicates(self) -> DataFrame:
         """Each fit's status and diagnostics."""
         return self._of_file("replicates")
 
     @cached_property
-    def observations(self) -> "DataFrame":
+    def observations(self) -> DataFrame:
         """Each row's figures in a cross-validation."""
         return self._of_file("observations")
 
@@ -104,13 +104,9 @@ class Result:
         return [*names, "check.json"]
 
     def __repr__(self) -> str:
-        from qoicheck.terminal import as_text
-
         return as_text(self.check)
 
     def _repr_html_(self) -> str:
-        from qoicheck_core.html import for_notebook
-
         return for_notebook(self.check, {n: self.plot(n).png for n in self.check.plots[:1]})
 
     def _write(self, name: str, file: Path, only: str = "") -> None:
@@ -118,12 +114,12 @@ class Result:
         with file.open("wb") as stream:
             stream.writelines(pieces)
 
-    def _of_result(self, key: str) -> "DataFrame":
+    def _of_result(self, key: str) -> DataFrame:
         if (rows := getattr(self.check.result, key, None)) is None:
             raise LookupError(f"This {self.check.kind} check ({self.state}) has no {key}.")
         return _frame([row.model_dump() for row in rows])
 
-    def _of_file(self, key: str) -> "DataFrame":
+    def _of_file(self, key: str) -> DataFrame:
         return _frame(json.loads(b"".join(self._checks.file(self.id, f"{key}.json")))[key])
 
 
@@ -135,8 +131,6 @@ class CouldNotRun(Exception):
         super().__init__(str(self.problems[0]))
 
 
-def _frame(rows: list[dict[str, Any]]) -> "DataFrame":
-    import pandas
-
+def _frame(rows: list[dict[str, Any]]) -> DataFrame:
     is_nested = any(isinstance(cell, dict) for row in rows[:1000] for cell in row.values())
     return pandas.json_normalize(rows) if is_nested else pandas.DataFrame(rows)

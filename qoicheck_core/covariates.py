@@ -71,7 +71,7 @@ class Covariates:
                 above, below = map(names_in, node.operands)
                 if above and all(use in frozen or self._is_statistic(use) for use in above):
                     lengths = (n for n in walk(node.operands[1]) if _is_length(n))
-                    frozen |= {use for n in lengths for use in names_in(n)}
+                    frozen |= {*names_in(n) for n in lengths}
                     frozen |= {use for use in below if use.name in self._counts}
         return frozen
 
@@ -102,7 +102,7 @@ class Covariates:
         if self._model.get(statement.name) is not statement:
             return set()
         calls = [node for node in walk(statement.expression) if _group(node) == "Learnt"]
-        return {use for call in calls for use in names_in(call)}
+        return {*names_in(call) for call in calls}
 
 
 def _is_length(node: Expression) -> bool:

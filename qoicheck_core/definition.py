@@ -221,7 +221,7 @@ class Definition(_Section):
     def is_fitted_by_stan(self) -> bool:
         return self.kind != "prior_predictive" and self.sampler.engine != "rejection"
 
-    def alternative(self, name: str, context: object = None) -> "Definition":
+    def alternative(self, name: str, context: object = None) -> Definition:
         """Its `includes`, `grids`, `quantities` and `sampler` add to this one's."""
         own = self.model_dump(exclude={"alternatives"})
         for field, value in self.alternatives[name].items():

@@ -61,7 +61,7 @@ class Document:
             self.definition = _validate({k: self._inline(item, k, 1) for k, item in fields.items()})
 
     @classmethod
-    def from_path(cls, path: Path, overrides: Mapping[str, object] | None = None) -> "Document":
+    def from_path(cls, path: Path, overrides: Mapping[str, object] | None = None) -> Document:
         """Reads a definition from disk, and its files relative to it."""
         if path.suffix.lower() == ".stan":
             message = f"This is a Stan program. `qoicheck init {path}` writes a definition for it."

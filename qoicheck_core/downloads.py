@@ -19,7 +19,7 @@ class ReplicateDetail(Replicate):
     draws: dict[str, Any] = Field(description="The first index is the draw")
 
     @classmethod
-    def of(cls, record: Replicate, values: Values, draws: Mapping[str, Array]) -> "ReplicateDetail":
+    def of(cls, record: Replicate, values: Values, draws: Mapping[str, Array]) -> ReplicateDetail:
         arrays = vars(values) | {"draws": draws}
         groups = {g: {n: _nested(x) for n, x in group.items()} for g, group in arrays.items()}
         return cls.model_validate(dict(record) | groups)

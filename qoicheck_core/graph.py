@@ -38,7 +38,7 @@ class Rows:
     """The number of a grid's rows. `crossed` are the vectors whose lengths multiply."""
 
     grid: Grid
-    crossed: tuple["Rule", ...]
+    crossed: tuple[Rule, ...]
 
     @cached_property
     def varies(self) -> Varies:
@@ -49,7 +49,7 @@ class Rows:
 class Spread:
     """A column of the table (`axis` 0) or a crossed vector, repeated over the grid's rows."""
 
-    source: "Rule"
+    source: Rule
     rows: Rows
     axis: int
 
@@ -67,10 +67,10 @@ class Rule:
     """
 
     statement: Statement
-    inputs: Mapping[Name, "Node"]
+    inputs: Mapping[Name, Node]
     stream: tuple[str, ...]
     rows: Rows | None = None
-    fitted: Mapping[Name, "Node"] = field(default_factory=dict)
+    fitted: Mapping[Name, Node] = field(default_factory=dict)
     kept: Mapping[str, list[str]] = field(default_factory=dict)
     is_covariate: bool = False
     side_draws: bool = False  # Whether a `~` here is drawn afresh for each draw and side.
@@ -88,7 +88,7 @@ class Rule:
         def parts(node: Expression) -> list[Expression]:
             if isinstance(node, Name):
                 return [node] * (self.inputs[node].varies < Varies.BY_DRAW)
-            within = [part for child in node.children() for part in parts(child)]
+            within = [*parts(child) for child in node.children()]
             return [node] if tuple(within) == node.children() else within
 
         return frozenset(parts(self.statement.expression))

@@ -32,7 +32,7 @@ class FittedShapes:
     def is_by_row(self, name: str) -> bool:
         return self.shapes.get(name, ())[:1] == (self.rows,)
 
-    def shaping(self, statement: Statement, grid: Grid, rows: int | None) -> "Shaping":
+    def shaping(self, statement: Statement, grid: Grid, rows: int | None) -> Shaping:
         """`rows` is None where the grid keeps the data's."""
         return Shaping(statement, grid, rows, self.shapes.get(statement.name), self.rows)
 

@@ -21,7 +21,7 @@ class Grid:
     observes: bool = False  # Its outcomes are the observed ones, and not simulated.
 
     @classmethod
-    def parse(cls, name: str, given: definition.Grid, grids: Collection[str]) -> "Grid":
+    def parse(cls, name: str, given: definition.Grid, grids: Collection[str]) -> Grid:
         """Without its table, whose columns depend on what all the statements read."""
         crossed, settings = (
             tuple(parse_statements(text, f"grids.{name}.{field}", grids))

@@ -18,7 +18,7 @@ from qoicheck_core.namespace import Namespace
 
 
 def check_labels(names: Namespace) -> None:
-    on_grids = [statement for grid in names.grids.values() for statement in grid.statements]
+    on_grids = [*grid.statements for grid in names.grids.values()]
     compared: dict[str, dict[str, Place]] = {}
     for name, text in _comparisons([*names.statements.values(), *on_grids]):
         compared.setdefault(name, {})[text.value] = text.place
@@ -41,7 +41,7 @@ def check_labels(names: Namespace) -> None:
 
 
 def _comparisons(statements: list[Statement]) -> Iterator[tuple[str, Text]]:
-    for node in (node for statement in statements for node in walk(statement.expression)):
+    for node in (*walk(statement.expression) for statement in statements):
         if isinstance(node, Operation) and node.symbol in ("==", "!="):
             for a, b in (node.operands, node.operands[::-1]):
                 if isinstance(a, Name) and isinstance(b, Text):

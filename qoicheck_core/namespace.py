@@ -49,7 +49,7 @@ class Namespace:
         self._grid_names = set(definition.grids)
         self.statements: dict[str, Statement] = {}
         blocks = {b: parse_statements(getattr(definition, b), b, self._grid_names) for b in BLOCKS}
-        orders = Orders(statement for block in blocks.values() for statement in block)
+        orders = Orders(*block for block in blocks.values())
         blocks = {name: [*map(orders.applied, block)] for name, block in blocks.items()}
         self._outcomes = {statement.name for statement in blocks["response"]}
         self.observations: dict[str, Statement] = {}  # What `data` or `observed` gives an outcome.
@@ -59,7 +59,7 @@ class Namespace:
                 raise statement.place.error(f"`{statement.name}` is already defined in data.")
         blocks["data"] = [s for s in blocks["data"] if s.name not in self._outcomes]
         self._definition = definition
-        for statement in (s for block in blocks.values() for s in block):
+        for statement in (*block for block in blocks.values()):
             self.add(statement)
         for name, place in supply.gives.items():
             self.statements.setdefault(name, Statement(place, name, Expression(place), drawn=True))
@@ -205,14 +205,14 @@ class Namespace:
     def _uses(self, definition: Definition) -> list[Name]:
         statements = [*self.statements.values(), *self.observations.values()]
         statements += parse_statements(definition.holdout.set, "holdout.set", self._grid_names)
-        statements += [s for grid in self.grids.values() for s in grid.statements]
+        statements += [*grid.statements for grid in self.grids.values()]
         expressions = [statement.expression for statement in statements]
         texts = {f"quantities.{name}": name for name in self.quantities}
         texts |= {f"plausible.{name}": name for name in definition.plausible}
         for field in ("log_lik", "discard_if", "folds_by", "holdout.by"):
             texts |= {field: text} if (text := attrgetter(field)(definition)) else {}
         expressions += [self.parse(text, field) for field, text in texts.items()]
-        return [use for expression in expressions for use in names_in(expression)]
+        return [*names_in(expression) for expression in expressions]
 
 
 def _named(name: str, field: str) -> Place:

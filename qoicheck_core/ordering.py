@@ -16,7 +16,7 @@ from qoicheck_core.language.syntax import (
 class Orders:
     def __init__(self, model: Iterable[Statement]) -> None:
         self._of: dict[str, Expression] = {}
-        for node in (node for statement in model for node in walk(statement.expression)):
+        for node in (*walk(statement.expression) for statement in model):
             match node:
                 case Call(name="codes", arguments=(Name(name=name),), keywords=(("order", order),)):
                     self._of.setdefault(name, order)

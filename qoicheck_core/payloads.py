@@ -4,15 +4,12 @@ import json
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import TypeVar
 
 import numpy as np
 
 from qoicheck_core.errors import Frozen
 from qoicheck_core.language.arrays import Array
 from qoicheck_core.records import Replicate
-
-R = TypeVar("R", bound=Frozen)
 
 
 def pack(arrays: Mapping[str, Array]) -> bytes:
@@ -37,7 +34,7 @@ def pack_with(record: Frozen, arrays: Mapping[str, Array]) -> bytes:
     return record.model_dump_json().encode() + b"\n" + pack(arrays)
 
 
-def unpack_with(kind: type[R], stored: bytes) -> tuple[R, dict[str, Array]]:
+def unpack_with[R: Frozen](kind: type[R], stored: bytes) -> tuple[R, dict[str, Array]]:
     end = stored.index(b"\n")
     return kind.model_validate_json(stored[:end]), unpack(stored, end + 1)
 
@@ -55,7 +52,7 @@ class Values:
         )
 
     @classmethod
-    def from_bytes(cls, stored: bytes) -> "Values":
+    def from_bytes(cls, stored: bytes) -> Values:
         groups: dict[str, dict[str, Array]] = {}
         for key, array in unpack(stored).items() if stored else ():
             group, _, name = key.partition("/")
@@ -77,6 +74,6 @@ class Outcome:
     other_key: str | None = None
     new_fits: Mapping[str, bytes] = field(default_factory=dict)
 
-    def changed(self, **fields: object) -> "Outcome":
+    def changed(self, **fields: object) -> Outcome:
         """With those fields of the record replaced."""
         return replace(self, record=self.record.changed(**fields))

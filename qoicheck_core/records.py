@@ -53,7 +53,7 @@ class Outline(Frozen):
     warnings: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, definition: Definition, **fields: object) -> "Outline":
+    def of(cls, definition: Definition, **fields: object) -> Outline:
         shared = definition.model_dump(include={"kind", "sampler", "max_rank", "alpha"})
         return cls.model_validate(shared | fields)
 
@@ -133,7 +133,7 @@ class Fits(Frozen):
     ess_tail: Finite
 
     @classmethod
-    def of(cls, replicates: Sequence[Replicate]) -> "Fits":
+    def of(cls, replicates: Sequence[Replicate]) -> Fits:
         statuses = Counter(r.status for r in replicates)
         ranked = [r.diagnostics for r in replicates if r.is_sound and r.diagnostics]
         return cls(

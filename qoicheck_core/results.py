@@ -17,7 +17,7 @@ from qoicheck_core.tables import Table
 _ALARMING_RHAT = 1.05
 
 AnyResult = Result | Findings
-Stored = Iterable[tuple[int, bytes]]  # Each replicate's number, and its scores or evidence.
+type Stored = Iterable[tuple[int, bytes]]  # Each replicate's number, and its scores or evidence.
 
 
 def shown(stored: Stored) -> list[Shown]:

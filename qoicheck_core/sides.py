@@ -32,7 +32,7 @@ from qoicheck_core.language.syntax import Expression, Name
 NUMBERS_AT_ONCE = 2**19
 
 # Values that no replicate changes, with the data's shapes that a grid's were made for.
-Constants = dict[Node, tuple[FittedShapes | None, Array]]
+type Constants = dict[Node, tuple[FittedShapes | None, Array]]
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class _Ragged:
     by_draw: list[Array]
 
 
-_Parts = dict[Node, list[list[Array | _Ragged]]]  # By root, simulation and batch.
+type _Parts = dict[Node, list[list[Array | _Ragged]]]  # By root, simulation and batch.
 
 
 class Side:
@@ -102,7 +102,7 @@ class Side:
             found |= {root: [_whole(root, run) for run in runs] for root, runs in parts.items()}
         return found
 
-    def _add(self, batch: "_Batch", parts: _Parts, size: int) -> dict[Node, int]:
+    def _add(self, batch: _Batch, parts: _Parts, size: int) -> dict[Node, int]:
         """Removes the roots that need smaller batches, and returns the size for each."""
         smaller = {}
         for time in range(max(map(len, parts.values()), default=0)):

@@ -68,7 +68,7 @@ def starter(file: str, source: str, includes: Mapping[str, str]) -> str:
     lengths = {size for name in outcomes for size in program.data[name].sizes[:1]}
     blocks = {
         "data": [_known(declared, program, lengths) for declared in known],
-        "prior": [line for d in program.parameters.values() for line in found.drawing(d)],
+        "prior": [*found.drawing(d) for d in program.parameters.values()],
         "response": [line for name in outcomes for line in found.drawing(program.data[name])],
     }
     named = "".join(

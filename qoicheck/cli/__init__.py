@@ -1,9 +1,10 @@
-"""The command line. Each command imports what it needs, so that `--help` answers at once."""
+"""The command line. Its modules import lazily, so that `--help` answers at once."""
 
 import atexit
 import gc
 import os
 from typing import Annotated
+lazy from importlib.metadata import version
 
 import typer
 
@@ -24,8 +25,6 @@ app.add_typer(accounts.tokens, name="token")
 
 def _show_version(wanted: bool) -> None:
     if wanted:
-        from importlib.metadata import version
-
         typer.echo(f"qoicheck {version('qoicheck')}")
         raise typer.Exit
 

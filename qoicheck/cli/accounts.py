@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from qoicheck.cli.status import reporting_errors
-
-if TYPE_CHECKING:
-    from qoicheck_store.database import Database
+lazy from qoicheck_store import accounts
+lazy from qoicheck_store.database import Database
+lazy from qoicheck_worker import settings
 
 users = typer.Typer(help="Add, list and remove the lab's users.", no_args_is_help=True)
 tokens = typer.Typer(help="Add, list and revoke their tokens.", no_args_is_help=True)
@@ -19,8 +19,6 @@ tokens = typer.Typer(help="Add, list and revoke their tokens.", no_args_is_help=
 def add_user(name: str) -> None:
     """Add a user, and print their first token."""
     with _database() as db:
-        from qoicheck_store import accounts
-
         accounts.add_user(db, name)
     add_token(name)
 
@@ -29,8 +27,6 @@ def add_user(name: str) -> None:
 def list_users() -> None:
     """List the users, with the number of their checks."""
     with _database() as db:
-        from qoicheck_store import accounts
-
         for name, count in accounts.checks_by_user(db).items():
             typer.echo(f"{name}\t{count}")
 
@@ -41,8 +37,6 @@ def remove_user(
 ) -> None:
     """Remove a user with their tokens and all their checks, shared ones too."""
     with _database() as db:
-        from qoicheck_store import accounts
-
         if (count := accounts.checks_by_user(db).get(name)) and not yes:
             typer.confirm(f"This deletes {count} of {name}'s checks for good. Go on?", abort=True)
         accounts.remove_user(db, name)
@@ -52,8 +46,6 @@ def remove_user(
 def add_token(user: str) -> None:
     """Print a new token for a user."""
     with _database() as db:
-        from qoicheck_store import accounts
-
         typer.echo(accounts.add_token(db, user))
         typer.echo(f"Give this token to {user}. It cannot be shown again.", err=True)
 
@@ -62,8 +54,6 @@ def add_token(user: str) -> None:
 def list_tokens() -> None:
     """List each token's id, user and date."""
     with _database() as db:
-        from qoicheck_store import accounts
-
         for token in accounts.all_tokens(db):
             typer.echo(f"{token.id}\t{token.user}\t{token.created_at:%Y-%m-%d %H:%M} UTC")
 
@@ -72,14 +62,10 @@ def list_tokens() -> None:
 def revoke(token: Annotated[str, typer.Argument(help="Its id, or the token itself.")]) -> None:
     """Revoke a token at once, with the browser sessions that came from it."""
     with _database() as db:
-        from qoicheck_store import accounts
-
         accounts.revoke(db, token)
 
 
 @contextmanager
-def _database() -> Iterator["Database"]:
+def _database() -> Iterator[Database]:
     with reporting_errors():
-        from qoicheck_worker import settings
-
         yield settings.database()

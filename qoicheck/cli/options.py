@@ -1,15 +1,15 @@
 """The arguments that several commands take, and what they do with them."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from qoicheck.cli.status import Status, stop
-
-if TYPE_CHECKING:
-    from qoicheck.checks import Checks
-    from qoicheck.result import Result
+lazy import qoicheck
+lazy from qoicheck import terminal
+lazy from qoicheck.checks import Checks
+lazy from qoicheck.result import Result
 
 Id = Annotated[str, typer.Argument(metavar="ID", help="As `qoicheck list` gives it.")]
 Json = Annotated[bool, typer.Option("--json", help="Print only JSON on standard output.")]
@@ -33,9 +33,7 @@ Draws = Annotated[
 ]
 
 
-def checks_on(server: str | None) -> "Checks":
-    import qoicheck
-
+def checks_on(server: str | None) -> Checks:
     return qoicheck.Client(server) if server else qoicheck.Local()
 
 
@@ -47,9 +45,7 @@ def prepare(out: Path | None, draws: bool) -> None:
         out.mkdir(parents=True, exist_ok=True)
 
 
-def present(result: "Result", json: bool, out: Path | None, only: str, draws: bool) -> Status:
-    from qoicheck import terminal
-
+def present(result: Result, json: bool, out: Path | None, only: str, draws: bool) -> Status:
     if json:
         typer.echo(result.check.model_dump_json())
     else:

@@ -9,6 +9,9 @@ import typer
 
 from qoicheck.cli.options import Draws, Json, Only, Out, Server, checks_on, prepare, present
 from qoicheck.cli.status import Status, reporting_errors, stop
+lazy import qoicheck
+lazy from qoicheck import terminal
+lazy from qoicheck_core.document import Document
 
 app = typer.Typer()
 
@@ -44,9 +47,6 @@ def run(
     Exit status: 0 passed or has no verdict, 1 failed or undetermined, 2 bad definition or usage,
     3 could not run.
     """
-    import qoicheck
-    from qoicheck_core.document import Document
-
     if detach and (out or not server):
         stop("--detach needs --server, and cannot write to --out.", Status.BAD_INPUT)
     given = {"replicates": replicates, "seed": seed, "kind": kind}
@@ -77,8 +77,6 @@ def run(
 def validate(file: File, json: Json = False, kind: Kind = None, server: Server = None) -> None:
     """Try a definition on one data set, and say what it would compare."""
     outline = checks_on(server).validate(file, **{"kind": kind} if kind else {})
-    from qoicheck import terminal
-
     typer.echo(outline.model_dump_json()) if json else terminal.print_outline(outline)
 
 
@@ -92,9 +90,6 @@ def compare(
     server: Server = None,
 ) -> None:
     """Order models of the same data by elpd. Each file is run as a cross-validation."""
-    from qoicheck import terminal
-    from qoicheck_core.document import Document
-
     if len(checks) < 2:
         stop("Give at least two.", Status.BAD_INPUT)
     files = [text for text in checks if not re.fullmatch("[0-9a-f]{16}", text)]

@@ -1,14 +1,19 @@
 """The commands that run the service."""
 
 import time
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
+lazy from sqlalchemy.exc import OperationalError
 
 from qoicheck.cli.status import reporting_errors
-
-if TYPE_CHECKING:
-    from qoicheck_store.database import Database
+lazy from qoicheck_api import auth, server
+lazy from qoicheck_core.errors import BadSetting
+lazy from qoicheck_core.stan import toolchain
+lazy from qoicheck_store.database import Database
+lazy from qoicheck_worker import confinement, logs, settings
+lazy from qoicheck_worker.broker import Broker
+lazy from qoicheck_worker.pool import Pool
 
 app = typer.Typer()
 
@@ -22,9 +27,6 @@ def serve(
     port: Annotated[int, typer.Option(min=1, max=65535)] = 8000,
 ) -> None:
     """Serve the pages and the API. It runs its own workers, unless QOICHECK_BROKER_URL is set."""
-    from qoicheck_api import auth, server
-    from qoicheck_worker import settings
-
     (token, file), db = auth.load_token(), _start()
     address = "127.0.0.1" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
     # A lab's output goes to a log, and a token from the environment is known already.
@@ -37,11 +39,6 @@ def serve(
 @reporting_errors()
 def worker() -> None:
     """Fit replicates for a lab's server, as a Celery worker."""
-    from qoicheck_core.errors import BadSetting
-    from qoicheck_worker import settings
-    from qoicheck_worker.broker import Broker
-    from qoicheck_worker.pool import Pool
-
     if not (url := settings.broker_url()):
         raise BadSetting("Set QOICHECK_BROKER_URL and QOICHECK_DATABASE_URL as for the server.")
     with Pool(settings.workers()).running() as pool:
@@ -52,8 +49,6 @@ def worker() -> None:
 @reporting_errors()
 def migrate() -> None:
     """Create or upgrade the database's tables. The other commands also do so."""
-    from qoicheck_worker import settings
-
     settings.database()
     typer.echo("The database is up to date.")
 
@@ -62,17 +57,11 @@ def migrate() -> None:
 @reporting_errors()
 def install_cmdstan() -> None:
     """Install CmdStan and its compiler from conda-forge, into QOICHECK_HOME."""
-    from qoicheck_core.stan import toolchain
-
     typer.echo(f"CmdStan is in {toolchain.install_cmdstan()}.")
 
 
-def _start() -> "Database":
+def _start() -> Database:
     """A service may start while its database restarts."""
-    from sqlalchemy.exc import OperationalError
-
-    from qoicheck_worker import confinement, logs, settings
-
     for setting in (settings.workers, settings.lease_seconds, settings.fit_store_bytes):
         setting()  # A bad one stops it now, even if only another process will use it.
     logs.log_as_json()

@@ -9,6 +9,12 @@ from typing import Annotated
 import typer
 
 from qoicheck.cli.status import Status, reporting_errors, stop
+lazy from qoicheck_core import examples
+lazy from qoicheck_core.document import decoded, placed_in
+lazy from qoicheck_core.json_schema import definition_schema
+lazy from qoicheck_core.language.tokens import BLANK
+lazy from qoicheck_core.stan.includes import included
+lazy from qoicheck_core.starter import starter
 
 app = typer.Typer()
 
@@ -22,11 +28,6 @@ def init(
     ] = None,
 ) -> None:
     """Write a starter definition for a Stan program."""
-    from qoicheck_core.document import decoded, placed_in
-    from qoicheck_core.language.tokens import BLANK
-    from qoicheck_core.stan.includes import included
-    from qoicheck_core.starter import starter
-
     out, source = out or model.with_suffix(".yaml"), decoded(model.read_bytes(), str(model))
     includes, pending = {}, included(source)
     while pending:
@@ -45,8 +46,6 @@ def init(
 @reporting_errors()
 def example(name: Annotated[str, typer.Argument(metavar="[NAME]")] = "") -> None:
     """Copy an example into this folder, or list them."""
-    from qoicheck_core import examples
-
     if not name:
         for known, title in examples.titles().items():
             typer.echo(f"{known:24}{title}")
@@ -61,8 +60,6 @@ def example(name: Annotated[str, typer.Argument(metavar="[NAME]")] = "") -> None
 @reporting_errors()
 def schema() -> None:
     """Print the JSON Schema of a definition, for editors."""
-    from qoicheck_core.json_schema import definition_schema
-
     typer.echo(json.dumps(definition_schema(), indent=1))
 
 

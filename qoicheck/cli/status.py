@@ -7,6 +7,11 @@ from typing import NoReturn
 
 import typer
 
+lazy from qoicheck import terminal
+lazy from qoicheck.result import CouldNotRun
+lazy from qoicheck_core.errors import BadSetting, DefinitionError
+lazy from qoicheck_store.refusals import Refusal
+
 
 class Status(IntEnum):
     PASSED = 0
@@ -23,19 +28,13 @@ def stop(message: str, status: Status) -> NoReturn:
 @contextmanager
 def reporting_errors() -> Iterator[None]:
     """Python's own status for an uncaught error is 1, which here means that a check failed."""
-    from qoicheck.result import CouldNotRun
-    from qoicheck_core.errors import BadSetting, DefinitionError
-    from qoicheck_store.refusals import Refusal
-
     try:
         yield
     except (DefinitionError, CouldNotRun) as error:
-        from qoicheck import terminal
-
         is_bad = isinstance(error, DefinitionError)
         terminal.print_problems(error.problems)
         raise typer.Exit(Status.BAD_INPUT if is_bad else Status.COULD_NOT_RUN) from None
-    except (typer.Exit, typer.Abort):
+    except typer.Exit, typer.Abort:
         raise
     except (BadSetting, Refusal) as error:
         stop(str(error), Status.BAD_INPUT)

@@ -3,9 +3,11 @@
 from typing import Annotated
 
 import typer
+lazy from pydantic import ValidationError
 
 from qoicheck.cli.options import Draws, Id, Json, Only, Out, Server, checks_on, prepare, present
 from qoicheck.cli.status import Status, reporting_errors, stop
+lazy from qoicheck import terminal
 
 app = typer.Typer()
 
@@ -21,10 +23,6 @@ def list_checks(
     server: Server = None,
 ) -> None:
     """List checks, the newest first."""
-    from pydantic import ValidationError
-
-    from qoicheck import terminal
-
     try:
         page = checks_on(server).list(state=state, verdict=verdict, name=name, limit=limit)
     except ValidationError as error:

@@ -138,7 +138,7 @@ class External:
         return Pair(prior=prior, posterior=posterior, family=family)
 
     def _warnings(self) -> Iterator[str]:
-        elements = [e for quantity in self._quantities.values() for e in quantity.values()]
+        elements = [*quantity.values() for quantity in self._quantities.values()]
         if slow := [e.name for e in elements if self._autocorrelation(e) > _AUTOCORRELATED]:
             yield (
                 f"Successive draws of `{slow[0]}` are correlated, even thinned to "

@@ -2,17 +2,14 @@
 
 from collections.abc import Callable, Iterator
 from itertools import product
-from typing import TypeVar
 
 from qoicheck_core import limits
 from qoicheck_core.definition import Definition
 from qoicheck_core.errors import Place
 from qoicheck_core.records import Family
 
-T = TypeVar("T")
 
-
-def listed_pairs(
+def listed_pairs[T](
     definition: Definition, family: Family, resolve: Callable[[str, str], T]
 ) -> Iterator[tuple[T, T]]:
     """`resolve` is given each name and its field."""

@@ -19,7 +19,7 @@ RANK_COLUMNS = (
     *("replicate", "prior", "posterior", "element"),
     *("rank", "max_rank", "prior_value", "posterior_mean"),
 )
-RankRow = tuple[int, str, str, str | None, int | None, int, float, float]
+type RankRow = tuple[int, str, str, str | None, int | None, int, float, float]
 _NUMBER = re.compile(r"-?\d+(\.\d+)?(e[-+]\d+)?", re.ASCII)
 
 

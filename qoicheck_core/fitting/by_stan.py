@@ -14,6 +14,7 @@ from qoicheck_core.language.arrays import Array
 from qoicheck_core.stan.data import rows_per_parameter, to_json
 from qoicheck_core.stan.engines import open_engine
 from qoicheck_core.stan.program import Program
+from qoicheck_core.versions import VERSIONS
 
 _MANY_ROWS = 10  # With fewer there is little to sum up, and stanli's fast mode is the slower.
 
@@ -24,7 +25,7 @@ class ByStan:
         self._engine = open_engine(engine, program)
         self.version = self._engine.version
         sampler = rules.sampler.model_dump(exclude={"engine", "timeout", "digits"})
-        versions = engine, self.version, recipes.VERSION
+        versions = engine, self.version, recipes.VERSION, VERSIONS["numpy"]
         self.identity: Sequence[object] = (
             program.fingerprint,
             *versions,

@@ -1,7 +1,6 @@
 """Inference without Stan: draws from the prior, and Rubin's (1984) rejection of them."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from importlib.metadata import version
 from itertools import count
 
 import numpy as np
@@ -17,8 +16,8 @@ from qoicheck_core.language.arrays import Array, describe, real, shape_of, size_
 from qoicheck_core.language.syntax import Name
 from qoicheck_core.namespace import Namespace
 from qoicheck_core.sides import NUMBERS_AT_ONCE, Side
+from qoicheck_core.versions import DRAWN_WITH, VERSIONS
 
-_VERSION = version("qoicheck")  # Once it is confined, a process may not be able to read it.
 _MOST_NUMBERS = 2 * 10**9  # That a fit may simulate.
 _MOST_UNSEEN = 10**7  # Tries, after which the rate so far decides whether to go on.
 TOO_WIDE = "The prior may be improper, or too wide."
@@ -38,11 +37,11 @@ class FromPrior:
         self._outcomes = {use: binder.on(REPLICATED, use) for use in uses}
         if missing := first_missing(*self._parameters.values(), *self._outcomes.values()):
             raise missing.use.place.error(f"`{missing.use}` needs a statement in `prior`.")
-        self.version = _VERSION
+        self.version = VERSIONS["qoicheck"]
         texts = definition.model_dump(include={"prior", "data", "response", "observed", "grids"})
         self.identity: Sequence[object] = (
             "rejection",
-            self.version,
+            DRAWN_WITH,
             texts,
             wanted,
             self._digits,

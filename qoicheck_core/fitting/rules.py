@@ -38,7 +38,7 @@ class Rules:
     on_real_data: bool = False
 
     @classmethod
-    def for_real_data(cls, sampler: Sampler) -> "Rules":
+    def for_real_data(cls, sampler: Sampler) -> Rules:
         """Four chains of 1,000 draws with an ESS of 400, as Vehtari et al. (2021) advise."""
         chains = max(sampler.chains, PILOT_CHAINS)
         return cls(sampler.changed(chains=chains, draws=sampler.draws or 1000), 399, True)

@@ -15,7 +15,7 @@ _LARGEST_BYTES = 2**28  # A larger fit is not stored. Neither database takes a v
 
 # Gives the stored fit of that key, if there is one. It is also told what to keep if the fit that
 # follows never returns.
-Fetch = Callable[[str, Outcome], bytes | None]
+type Fetch = Callable[[str, Outcome], bytes | None]
 
 
 class FitRecord(Frozen):
@@ -43,7 +43,7 @@ class StoredFit:
     draws: Mapping[str, Array]
 
     @classmethod
-    def from_bytes(cls, stored: bytes) -> "StoredFit":
+    def from_bytes(cls, stored: bytes) -> StoredFit:
         return cls(*unpack_with(FitRecord, stored))
 
 

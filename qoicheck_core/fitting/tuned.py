@@ -195,7 +195,7 @@ class Fitter:
 
 def _found_a_minor_mode(chains: set[Chain]) -> bool:
     """Searches that stall end anywhere. Two that end at one lower height have found a mode."""
-    heights = sorted(height for chain in chains for height in chain.lower_optima)
+    heights = sorted(*chain.lower_optima for chain in chains)
     return bool((np.diff(heights) < _SAME_HEIGHT).any())
 
 

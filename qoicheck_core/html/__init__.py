@@ -11,7 +11,7 @@ from markupsafe import Markup, escape
 
 from qoicheck_core import results
 from qoicheck_core.definition import Definition
-from qoicheck_core.plots import CAPTIONS
+from qoicheck_core.plots import caption
 from qoicheck_core.tables import tone
 from qoicheck_core.writing import written
 
@@ -24,7 +24,7 @@ templates = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-templates.globals |= {"results": results, "tone": tone, "captions": CAPTIONS}
+templates.globals |= {"results": results, "tone": tone, "caption": caption}
 templates.filters["base64"] = lambda image: base64.b64encode(image).decode()
 templates.filters["prose"] = lambda text: Markup(_CODE.sub(r"<code>\1</code>", str(escape(text))))
 

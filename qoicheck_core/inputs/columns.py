@@ -51,7 +51,7 @@ class Columns:
                 column = Column(self.place, partial(table.read, header))
                 self.statements[name] = Statement(self.place, name, column)
 
-    def append(self, other: "Columns") -> None:
+    def append(self, other: Columns) -> None:
         """The other table's rows follow this one's."""
         if not (self.rows and other.rows):
             raise (other if self.rows else self).place.error("Expected columns of one length.")
@@ -60,7 +60,7 @@ class Columns:
             read = cache(partial(self._joined, self.statements[name], other))
             self.statements[name] = Statement(self.place, name, Column(self.place, read))
 
-    def _joined(self, statement: Statement, other: "Columns") -> Array:
+    def _joined(self, statement: Statement, other: Columns) -> Array:
         first = column_of(statement)
         if first.shape[:1] != (self.own_rows,):  # A constant in Stan's JSON.
             return first

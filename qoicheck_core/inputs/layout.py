@@ -20,7 +20,7 @@ _ROWS_AT_ONCE = 20_000
 _NUMBER = re.compile(r"[-+]?[\d.,]*\d(e[-+]?\d+)?", re.IGNORECASE)
 _TOTAL = re.compile(r"(grand )?totals?:?|sum:?", re.IGNORECASE)
 
-Row = tuple[int, list[str]]  # With its line.
+type Row = tuple[int, list[str]]  # With its line.
 
 
 @dataclass(frozen=True)

@@ -33,7 +33,7 @@ def documents(text: str, field: str) -> list[Any]:
     except json.JSONDecodeError as error:
         place = Place(field, error.lineno, error.colno)
         raise place.error(f"Not valid JSON: {error.msg}.") from None
-    except (RecursionError, ValueError):
+    except RecursionError, ValueError:
         raise Place(field).error(
             "The JSON is nested too deeply, or a number is too long."
         ) from None

@@ -81,7 +81,7 @@ class Table:
             more = f", as are {absent.size - 1} more" * (absent.size > 1)
             found = f" (`{cells[absent[0]]}`)" * bool(cells[absent[0]])
             advice = "Give the value, or remove the row."
-            row = absent[0] if rows is None else rows[absent[0]]
+            row = int(absent[0] if rows is None else rows[absent[0]])
             raise self._fault(name, row, f"is missing{found}{more}. {advice}")
         return cells
 

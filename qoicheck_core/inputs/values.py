@@ -127,7 +127,7 @@ def _one_scale(max_rank: Array) -> int:
 
 
 def _from_table(text: str) -> Iterator[Element]:
-    table = Table(text, FIELD, [header for headers in _HEADERS.values() for header in headers])
+    table = Table(text, FIELD, [*headers for headers in _HEADERS.values()])
     by_case = {name.lower(): name for name in table.names}
     found = {
         role: by_case[header]

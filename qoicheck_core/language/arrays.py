@@ -15,8 +15,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from qoicheck_core import limits
 
-Array = NDArray[Any]
-Shape = tuple[int, ...]
+type Array = NDArray[Any]
+type Shape = tuple[int, ...]
 
 
 class BadValue(Exception):

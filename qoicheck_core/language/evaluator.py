@@ -62,7 +62,7 @@ class Scope:
     """
 
     lookup: Callable[[Name], Array]
-    fitted: "Scope | None" = None
+    fitted: Scope | None = None
     steady: Container[Expression] = ()
     kept: dict[Expression, Array] = field(default_factory=dict)
 

@@ -7,7 +7,7 @@ import numpy as np
 from qoicheck_core.errors import suggestion
 from qoicheck_core.language.arrays import Array, BadValue, Shape, is_text, real, show
 
-Labels = tuple[str, ...]
+type Labels = tuple[str, ...]
 
 
 class Labelled(np.ndarray):

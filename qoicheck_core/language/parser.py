@@ -2,7 +2,6 @@
 
 import unicodedata
 from collections.abc import Callable, Container
-from typing import TypeVar
 
 from qoicheck_core import limits
 from qoicheck_core.errors import Place
@@ -19,8 +18,6 @@ from qoicheck_core.language.syntax import (
     Text,
 )
 from qoicheck_core.language.tokens import Token, tokenize
-
-T = TypeVar("T")
 
 _COMPARISON, _RANGE, _UNARY, _POWER = 3, 4, 7, 8
 _PRECEDENCE = {
@@ -115,7 +112,7 @@ class _Parser:
         self.expect("", "an operator or the end of the line")
         level = [expression]
         for _ in range(limits.NESTING):
-            level = [child for node in level for child in node.children()]
+            level = [*node.children() for node in level]
             if not level:
                 return expression
         raise expression.place.error(_TOO_DEEP)
@@ -187,7 +184,7 @@ class _Parser:
             return Name(token.place, self.name().text, grid=token.text)
         return Name(token.place, token.text)
 
-    def listed(self, item: Callable[[], T], closing: str) -> list[T]:
+    def listed[T](self, item: Callable[[], T], closing: str) -> list[T]:
         items = [item()]
         while self.accept(","):
             items.append(item())

@@ -12,7 +12,7 @@ from qoicheck_core.language.arrays import Array
 class Expression:
     place: Place
 
-    def children(self) -> tuple["Expression", ...]:
+    def children(self) -> tuple[Expression, ...]:
         return ()
 
 

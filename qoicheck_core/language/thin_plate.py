@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
+lazy from scipy.sparse.linalg import eigsh
 
 from qoicheck_core.language.arrays import Array, BadValue
 from qoicheck_core.language.radial_sums import kernel, radial_sums
@@ -33,7 +34,7 @@ class Spline:
         points = points - self.centre
         return _with_intercept(points) @ self.affine + radial_sums(points, self.knots, self.radial)
 
-    def times(self, matrix: Array) -> "Spline":
+    def times(self, matrix: Array) -> Spline:
         return replace(self, radial=self.radial @ matrix, affine=self.affine @ matrix)
 
 
@@ -108,8 +109,6 @@ def _leading_eigenpairs(matrix: Array, k: int) -> tuple[Array, Array]:
     if len(matrix) < 20 * k:
         values, vectors = np.linalg.eigh(matrix)
     else:
-        from scipy.sparse.linalg import eigsh
-
         values, vectors = eigsh(matrix, k, rng=np.random.default_rng(0))
     largest = np.abs(values).argsort()[-k:]
     order = largest[(-values[largest]).argsort()]

@@ -29,7 +29,7 @@ def conclude(
     is_divided = definition.kind == "holdout" and len(shown) > 1
     statistics = judging.divided(shown, definition.seed) if is_divided else first.statistics
     fits = [(e.label, r) for (e, _), r in zip(shown, replicates, strict=True)]
-    warnings = [w for evidence, _ in shown for w in evidence.warnings]
+    warnings = [*evidence.warnings for evidence, _ in shown]
     findings = Findings.model_validate(
         definition.model_dump(include={"kind", "seed", "alpha"})
         | first.model_dump(include={"ranges", "sensitivities", "unchecked", "draws"})

@@ -29,7 +29,7 @@ class Pointwise:
     group: Array
 
     @classmethod
-    def of(cls, shown: Sequence[Shown]) -> "Pointwise":
+    def of(cls, shown: Sequence[Shown]) -> Pointwise:
         (_, whole), *folds = shown
         lpd = whole["rows/lpd"]
         elpd, k, pit, fold = (
@@ -60,7 +60,7 @@ class Observations(Frozen):
     observations: list[Observation]
 
     @classmethod
-    def of(cls, found: Pointwise) -> "Observations":
+    def of(cls, found: Pointwise) -> Observations:
         rows = np.array([found.elpd, found.pareto_k, found.pit, np.nan_to_num(found.fold)]).T
         return cls(
             observations=[

@@ -103,10 +103,10 @@ def _range(
     )
     return Range(
         name=use.name,
-        minimum=np.fmin.reduce(ends),
+        minimum=float(np.fmin.reduce(ends)),
         interval_99=(quantiles[0], quantiles[2]),
         median=quantiles[1],
-        maximum=np.fmax.reduce(ends),
+        maximum=float(np.fmax.reduce(ends)),
         observed=None if real_value is None else (real_value.min(), real_value.max()),
         plausible=plausible,
         share_outside=shares.mean() if plausible else None,

@@ -49,7 +49,8 @@ def predictive_density(predictions: Predictions, likelihood: Likelihood) -> dict
     name, observed, replicated = _outcome(predictions, likelihood)
     if held is not None and likelihood.size != len(held):
         raise Place(LOG_LIK).error("With folds, it must have one value for each row of `observed`.")
-    total, below, tied = np.full(likelihood.size, -np.inf), 0, 0
+    total = np.full(likelihood.size, -np.inf)
+    below = tied = np.zeros(likelihood.size)
     for within, log_lik, simulated in likelihood.batches(*replicated * (held is not None)):
         top = log_lik.max(axis=0)
         total = np.logaddexp(total, top + np.log(np.exp(log_lik - top).sum(axis=0)))
@@ -57,7 +58,7 @@ def predictive_density(predictions: Predictions, likelihood: Likelihood) -> dict
             below, tied = below + (side > 0).sum(axis=0), tied + (side == 0).sum(axis=0)
     arrays = {"lpd": total - math.log(count)}
     if held is not None and name:
-        shares = np.array([below, np.add(tied, 1)]) / (count + 1)
+        shares = np.array([below, tied + 1]) / (count + 1)
         arrays["pit"] = pit(predictions, shares[0], shares[1], name)
     return arrays if held is None else arrays | {"held": held}
 

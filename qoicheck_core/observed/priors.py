@@ -63,7 +63,7 @@ def _is_raw(names: Namespace, statement: Statement, parameters: set[str]) -> boo
 
 def _factors(names: Namespace) -> Iterator[tuple[set[str], set[str]]]:
     """The names on the two sides of each product, both ways round."""
-    for node in (node for s in names.model.values() for node in walk(s.expression)):
+    for node in (*walk(s.expression) for s in names.model.values()):
         if isinstance(node, Operation) and node.symbol in ("*", ".*", "@"):
             left, right = ({use.name for use in names_in(side)} for side in node.operands)
             yield from ((left, right), (right, left))

@@ -94,7 +94,7 @@ class Evidence(Frozen):
     warnings: tuple[str, ...] = ()
 
 
-Shown = tuple[Evidence, dict[str, Array]]
+type Shown = tuple[Evidence, dict[str, Array]]
 
 
 class Findings(Frozen):

@@ -48,7 +48,7 @@ def targets(predictions: Predictions) -> Targets:
     values = {nodes[node].name: x for node, [x, *_] in predictions.whole(nodes).items()}
     rows = [np.asarray(x).reshape(len(x), -1).T for x in values.values()]
     return Targets(
-        tuple(e for name, x in values.items() for e in estimates(name, x)),
+        tuple(*estimates(name, x) for name, x in values.items()),
         np.concatenate([np.empty((0, predictions.count)), *rows]),
         tuple(unchecked),
     )

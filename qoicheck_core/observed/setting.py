@@ -38,7 +38,7 @@ class Setting:
         self.side = Side(definition.seed, 0, 1, {}, {})
 
     @classmethod
-    def of(cls, definition: Definition) -> "Setting":
+    def of(cls, definition: Definition) -> Setting:
         names = Namespace(definition, program_of(definition), Supply({}))
         _name_observations(names)
         check_names(names, from_fit=names.outputs if definition.is_fitted_by_stan else ())

@@ -99,7 +99,7 @@ def examine_statistics(predictions: Predictions, *, defaults: bool) -> Tested:
     kept = thin(
         predictions.count, min(predictions.count, _KEPT_NUMBERS // (len(columns) or 1), 1000)
     )
-    both = np.array(columns).reshape(len(columns), 2, predictions.count)
+    both: Array = np.array(columns).reshape(len(columns), 2, predictions.count)
     arrays = {"observed": both[:, 0, kept].T, "replicated": both[:, 1, kept].T}
     arrays["tied"] = ties(both[:, 0], both[:, 1]).mean(axis=1)
     found = (e for use in others for e in estimates(use.name, values[replicated[use]][0]))

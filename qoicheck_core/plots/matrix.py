@@ -23,9 +23,7 @@ def draw(subject: Subject) -> Figure:
         caption = "A vector's elements share a panel, which counts those with the worst verdict."
     if max(len(priors), len(posteriors)) > MOST_NAMES:
         caption += f" Only the worst {MOST_NAMES} names of each side are shown."
-    listed = dict.fromkeys(
-        [*subject.outline.quantities, *(name for pair in cells for name in pair)]
-    )
+    listed = dict.fromkeys([*subject.outline.quantities, *(*pair for pair in cells)])
     priors, posteriors = (
         [name for name in listed if name in names[:MOST_NAMES]] for names in (priors, posteriors)
     )

@@ -10,7 +10,7 @@ from qoicheck_core.calibration.series import Series
 from qoicheck_core.records import Outline
 from qoicheck_core.tables import is_named
 
-Curve = tuple[Comparison, Series]
+type Curve = tuple[Comparison, Series]
 
 
 @dataclass(frozen=True)

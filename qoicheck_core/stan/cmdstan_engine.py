@@ -57,7 +57,7 @@ class CmdStanEngine:
             raise EngineUnavailable(f"The compiled program does not start: {error}") from None
         self.version = ".".join(info[f"stan_version_{n}"] for n in ("major", "minor", "patch"))
 
-    def given(self, data: str, seed: int, *, fast: bool = False) -> "CmdStanPosterior":
+    def given(self, data: str, seed: int, *, fast: bool = False) -> CmdStanPosterior:
         return CmdStanPosterior(self._program, self.model, data)
 
 

@@ -9,14 +9,14 @@ from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+lazy import cmdstanpy
+
 from qoicheck_core.errors import EngineUnavailable
 from qoicheck_core.stan.toolchain import build_environment, find_cmdstan, programs
 
 
 def compile_here(code: str) -> None:
     """Processes that want the same program wait for the first."""
-    import cmdstanpy
-
     logging.getLogger("cmdstanpy").disabled = True
     executable = _place_of(code)
     with executable.with_suffix(".lock").open("w") as lock, TemporaryDirectory() as folder:

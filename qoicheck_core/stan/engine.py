@@ -16,7 +16,7 @@ from qoicheck_core.stan.data import DataRejected
 from qoicheck_core.stan.program import Program
 from qoicheck_core.statistics.ranks import thin
 
-Point = Mapping[str, Array]  # Each parameter's value, as the program declares it.
+type Point = Mapping[str, Array]  # Each parameter's value, as the program declares it.
 
 
 @dataclass(frozen=True)

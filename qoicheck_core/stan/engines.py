@@ -4,12 +4,11 @@ from qoicheck_core.definition import EngineName
 from qoicheck_core.stan.engine import Engine
 from qoicheck_core.stan.program import Program
 from qoicheck_core.stan.stanli_engine import StanliEngine
+lazy from qoicheck_core.stan.cmdstan_engine import CmdStanEngine
 
 
 def open_engine(name: EngineName, program: Program) -> Engine:
     assert name != "rejection", "it runs no Stan program"
     if name == "stanli":
         return StanliEngine(program)
-    from qoicheck_core.stan.cmdstan_engine import CmdStanEngine  # Slow to import.
-
     return CmdStanEngine(program)

@@ -53,7 +53,7 @@ class _Item:
     text: str
     start: int
     end: int
-    parts: tuple["_Item", ...] = ()
+    parts: tuple[_Item, ...] = ()
 
 
 class Program:

@@ -47,14 +47,14 @@ class StanliEngine:
     def _fast_mir(self) -> str:
         return stanli.stan_to_mir(self._program.code, fast_math=True)
 
-    def given(self, data: str, seed: int, *, fast: bool = False) -> "StanliPosterior":
+    def given(self, data: str, seed: int, *, fast: bool = False) -> StanliPosterior:
         """Checks the data and runs `transformed data`. Only the plain mode may refuse."""
         if fast:
             with suppress(RuntimeError, DefinitionError, DataRejected):
                 return self._given(self._fast_mir, data, seed, fast=True)
         return self._given(self._program.mir, data, seed, fast=False)
 
-    def _given(self, mir: str, data: str, seed: int, *, fast: bool) -> "StanliPosterior":
+    def _given(self, mir: str, data: str, seed: int, *, fast: bool) -> StanliPosterior:
         try:
             with warnings.catch_warnings(record=True) as notes:
                 warnings.simplefilter("always")

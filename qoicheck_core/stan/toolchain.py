@@ -3,6 +3,9 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
+lazy import asyncio
+
+lazy import rattler
 
 from qoicheck_core.errors import EngineUnavailable
 from qoicheck_core.home import home
@@ -57,10 +60,6 @@ def install_cmdstan() -> Path:
 
 
 def install_from_conda_forge(packages: Sequence[str], prefix: Path) -> None:
-    import asyncio
-
-    import rattler
-
     async def install() -> None:
         machine = rattler.VirtualPackage.detect()
         records = await rattler.solve(["conda-forge"], packages, virtual_packages=machine)

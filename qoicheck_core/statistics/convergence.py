@@ -45,7 +45,7 @@ def convergence(draws: Array) -> Convergence:
 def _each(draws: Array) -> Array:
     chains, count, _ = draws.shape
     half = count // 2
-    whole = np.ascontiguousarray(draws.reshape(chains * count, -1).T)
+    whole: Array = np.ascontiguousarray(draws.reshape(chains * count, -1).T)
     ordered = np.sort(whole)
     varying = ordered[:, -1] - ordered[:, 0] > TIE_TOLERANCE * np.abs(ordered[:, 0])
     whole, ordered = whole[varying].reshape(-1, chains, count), ordered[varying]

@@ -1,14 +1,13 @@
-"""Pareto-smoothed importance sampling and power-scaling, from ArviZ. It is slow to import."""
+"""Pareto-smoothed importance sampling and power-scaling, from ArviZ."""
 
 import math
-from pkgutil import resolve_name
 
 import numpy as np
+lazy from arviz_stats.base import array_stats
 
 from qoicheck_core.language.arrays import Array
 
 POWERS = 0.99, 1.01
-_ARVIZ = "arviz_stats.base:array_stats"
 
 
 def log_sum_exp(x: Array) -> float:
@@ -27,7 +26,7 @@ def leave_out_weights(log_lik: Array) -> tuple[Array, float]:
     try:
         with np.errstate(all="ignore"):
             r_eff = 9 * len(log_lik) / (tail + 0.5) ** 2
-            weights, k = resolve_name(_ARVIZ).psislw(log_lik, r_eff=r_eff)
+            weights, k = array_stats.psislw(log_lik, r_eff=r_eff)
         if np.isfinite(weights.max()) and not np.isnan(k):
             return weights, float(k)
         k = math.inf
@@ -43,8 +42,9 @@ def sensitivity_to(log_density: Array, draws: Array) -> Array:
     finite = np.isfinite(draws).all(axis=1)
     found = np.where(finite, 0, np.nan)
     if np.ptp(log_density) > 1e-9:
-        arviz = resolve_name(_ARVIZ)
-        weights = [np.exp(arviz.power_scale_lw(log_density, power))[np.newaxis] for power in POWERS]
+        weights = [
+            np.exp(array_stats.power_scale_lw(log_density, power))[np.newaxis] for power in POWERS
+        ]
         for i in np.flatnonzero(finite & (draws != draws[:, :1]).any(axis=1)):
-            found[i] = arviz.power_scale_sense(draws[i : i + 1], *weights, *POWERS)
+            found[i] = array_stats.power_scale_sense(draws[i : i + 1], *weights, *POWERS)
     return found

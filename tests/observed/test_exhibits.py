@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from qoicheck_core import plots
+from qoicheck_core.plots.catalogue import PLOTS
 from support.checks import define
 from support.observed import GROUPED, POISSON, Found, grouped_columns, table
 
@@ -23,7 +24,7 @@ def exhibits():
     return [Found(define(fields, name="<b> $x^$")).exhibit for fields in CHECKS.values()]
 
 
-@pytest.mark.parametrize("plot", [name for name in plots.PLOTS if name not in plots.Subject.plots])
+@pytest.mark.parametrize("plot", [name for name in PLOTS if name not in plots.Subject.plots])
 def test_each_plot_belongs_to_a_kind_and_keeps_the_name_as_text(exhibits, plot):
     images = [plots.render(plot, shown, "svg") for shown in exhibits if plot in shown.plots]
     assert images

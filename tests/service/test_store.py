@@ -67,6 +67,26 @@ def test_the_rest_wait_until_the_pilots_have_chosen(db):
     assert (rest.numbers, rest.tuning.recipe) == ((5, 6, 7, 8, 9), "stan")
 
 
+def test_a_check_stays_with_other_versions_while_they_serve_it_and_then_starts_again(db):
+    check_id = submit(db, 9)
+    leases.settle(db, lease := claim(db, check_id, 6), ranked(lease))
+    theirs = claim(db, check_id, 1)
+
+    def change(table, **values):
+        with db.writing() as connection:
+            connection.execute(update(table).values(values))
+
+    change(tables.checks, drawn_with="numpy 1.0")
+    assert claim(db, check_id, 9) is None
+    change(tables.checks, served_at=0)
+    assert claim(db, check_id, 9) is None  # Their lease still holds.
+    change(tables.replicates, leased_until=1)
+    again = claim(db, check_id, 9)
+    leases.settle(db, theirs, ranked(theirs))
+    assert (again.numbers, again.tuning) == ((1,), None)
+    assert (queries.summary(db, check_id).progress.done, queries.records(db, check_id)) == (0, [])
+
+
 def test_connections_that_open_a_new_sqlite_store_together_all_succeed(tmp_path):
     def journal_mode(path):
         db = Database(f"sqlite:///{path}")

@@ -6,13 +6,13 @@ small check takes to run, so it is loaded only for the other densities and CDFs.
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from importlib import import_module
 from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 from numpy.random import Generator
 from scipy import special
+lazy from scipy import stats
 
 from qoicheck_core.language.arrays import Array, BadValue, Shape
 from qoicheck_core.language.distributions import densities
@@ -29,7 +29,7 @@ from qoicheck_core.language.distributions.family import (
     Family,
 )
 
-Sampler = Callable[..., Array]  # Takes the generator, the shape, then Stan's parameters.
+type Sampler = Callable[..., Array]  # Takes the generator, the shape, then Stan's parameters.
 
 # Most priors have a truncated normal.
 _NORMAL = SimpleNamespace(
@@ -53,7 +53,7 @@ class Univariate(Family):
     def law(self) -> Any:
         if self.scipy_name == "norm":
             return _NORMAL
-        return getattr(import_module("scipy.stats"), self.scipy_name)
+        return getattr(stats, self.scipy_name)
 
 
 def _family(

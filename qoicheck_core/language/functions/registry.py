@@ -2,10 +2,9 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 Group = Literal["By element", "Summaries", "Vectors", "Matrices", "Learnt"]
-F = TypeVar("F", bound=Callable[..., Any])
 
 
 @dataclass(frozen=True)
@@ -20,7 +19,9 @@ class Function:
 FUNCTIONS: dict[str, Function] = {}
 
 
-def function(group: Group, *names: str, takes_text: bool = False) -> Callable[[F], F]:
+def function[F: Callable[..., Any]](
+    group: Group, *names: str, takes_text: bool = False
+) -> Callable[[F], F]:
     def register(apply: F) -> F:
         for name in names or [apply.__name__.lstrip("_")]:
             FUNCTIONS[name] = Function(group, apply, takes_text)

@@ -3,15 +3,14 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+
+lazy from matplotlib.axes import Axes
+lazy from matplotlib.figure import Figure
 
 from qoicheck_core.language.arrays import Array
 from qoicheck_core.observed.records import Findings, Shown
 from qoicheck_core.tables import is_named
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
+lazy from qoicheck_core.plots.sheet import Sheet, Words, extra_inches, message_figure, wrap
 
 OBSERVED, REPLICATED, ALARM = "#111111", "#5b9fcb", "#b3261e"
 _MOST_PANELS = 36
@@ -20,7 +19,7 @@ _MOST_PANELS = 36
 @dataclass(frozen=True)
 class Panel:
     title: str
-    paint: Callable[["Axes"], None]
+    paint: Callable[[Axes], None]
     note: str = ""
     alarming: bool = False
 
@@ -55,9 +54,7 @@ class Exhibit:
         source = "prior" if self.findings.kind == "prior_predictive" else "fit"
         return f"simulated from the {source}"
 
-    def figure(self, panels: Sequence[Panel], legend: str, x_axis: str) -> "Figure":
-        from qoicheck_core.plots.sheet import Sheet, Words, extra_inches, message_figure, wrap
-
+    def figure(self, panels: Sequence[Panel], legend: str, x_axis: str) -> Figure:
         if not panels:
             return message_figure(self.title, "Nothing here has that name.")
         if len(panels) > _MOST_PANELS:

@@ -12,7 +12,7 @@ from qoicheck_core.language.arrays import Array
 from qoicheck_core.plots.observed.exhibit import OBSERVED, REPLICATED, Exhibit, Panel
 from qoicheck_core.plots.sheet import LARGEST
 
-Arrays = Mapping[str, Array]
+type Arrays = Mapping[str, Array]
 
 
 def _figure(

@@ -16,6 +16,17 @@ from qoicheck_store.refusals import Gone, NotFound, QueueFull, Refusal
 
 MEDIA_TYPE = "application/problem+json"
 _STATUS_OF: dict[type[Refusal], int] = {NotFound: 404, Gone: 410, QueueFull: 429}
+_MEANINGS = {
+    400: "The request could not be read",
+    401: "The token is missing, wrong or revoked",
+    403: "Only the check's owner may do this",
+    404: "There is no such check, or it has no such part",
+    410: "The draws have left the fit store",
+    413: "The body is larger than the limit",
+    422: "The definition or a parameter is wrong, and `errors` says where",
+    429: "Too many requests or queued checks. `Retry-After` says how long to wait",
+    503: "The database is unreachable, or the server is stopping",
+}
 
 
 class ProblemDocument(Frozen):
@@ -29,7 +40,7 @@ class ProblemDocument(Frozen):
 def documented(*statuses: int) -> dict[int | str, dict[str, Any]]:
     """For a route's `responses`. `create_app` adds the schema that this refers to."""
     content = {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/ProblemDocument"}}}
-    return {code: {"description": HTTPStatus(code).name, "content": content} for code in statuses}
+    return {code: {"description": _MEANINGS[code], "content": content} for code in statuses}
 
 
 def _respond(

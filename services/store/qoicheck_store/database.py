@@ -21,6 +21,7 @@ from sqlalchemy import (
     make_url,
     select,
 )
+lazy from alembic import command, config
 
 from qoicheck_core.errors import BadSetting
 from qoicheck_store.tables import REVISION, metadata
@@ -92,8 +93,6 @@ class Database:
 
 
 def upgrade(connection: Connection, revision: str = "head") -> None:
-    from alembic import command, config
-
     settings = config.Config(attributes={"connection": connection})
     settings.set_main_option(
         "script_location", str(files("qoicheck_migrations")).replace("%", "%%")

@@ -10,6 +10,7 @@ from qoicheck_core.records import Replicates
 from qoicheck_store import queries
 from qoicheck_store.database import Database
 from qoicheck_store.refusals import NotFound
+lazy from qoicheck_core.html import report
 
 
 def read(db: Database, check_id: str, file: str, only: str = "") -> Iterable[bytes]:
@@ -26,8 +27,6 @@ def read(db: Database, check_id: str, file: str, only: str = "") -> Iterable[byt
         case "draws", "jsonl":
             return _details(db, check_id)
         case "report", "html":
-            from qoicheck_core.html import report  # Jinja is slow to import.
-
             check = queries.check(db, check_id)
             images = {name: plot(db, check_id, name, "png") for name in check.plots}
             return [report(check, queries.definition(db, check_id), images).encode()]

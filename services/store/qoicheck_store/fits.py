@@ -6,9 +6,9 @@ A check's ranks and result stand elsewhere, so nothing here can take them away.
 import hashlib
 from collections.abc import Sequence
 from dataclasses import replace
-from importlib import import_module
 
 from sqlalchemy import Connection, bindparam, delete, exists, func, select, update
+lazy from sqlalchemy.dialects import postgresql, sqlite
 
 from qoicheck_core.payloads import Outcome
 from qoicheck_store.database import Database
@@ -41,7 +41,7 @@ def keep(connection: Connection, outcomes: Sequence[Outcome]) -> None:
     """Stores their new fits, and marks the others as used."""
     new = {key: payload for outcome in outcomes for key, payload in outcome.new_fits.items()}
     if new:  # In order, so that two transactions cannot wait for each other.
-        dialect = import_module(f"sqlalchemy.dialects.{connection.dialect.name}")
+        dialect = postgresql if connection.dialect.name == "postgresql" else sqlite
         rows = [{"key": key, "size": len(new[key]), "payload": new[key]} for key in sorted(new)]
         connection.execute(
             dialect.insert(fits).values(used_at=Now()).on_conflict_do_nothing(), rows

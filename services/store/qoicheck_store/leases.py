@@ -13,6 +13,8 @@ from sqlalchemy import (
     ColumnElement,
     Connection,
     bindparam,
+    exists,
+    func,
     insert,
     select,
     update,
@@ -25,9 +27,10 @@ from qoicheck_core.errors import Problem
 from qoicheck_core.fitting.records import Tuning
 from qoicheck_core.payloads import Outcome
 from qoicheck_core.records import Outline, Replicate
+from qoicheck_core.versions import DRAWN_WITH
 from qoicheck_store import fits
 from qoicheck_store.database import Database
-from qoicheck_store.lifecycle import GIVEN_BACK, end
+from qoicheck_store.lifecycle import GIVEN_BACK, end, start_again
 from qoicheck_store.tables import Now, checks, replicate_values, replicates
 from qoicheck_store.turns import LEASED, OF_CHECK, TO_CONCLUDE, active
 
@@ -61,10 +64,7 @@ def claim(db: Database, check_id: str, most: int, seconds: float) -> Lease | Non
         .with_for_update(skip_locked=True)
     )
     with db.writing() as connection:
-        serve = update(checks).where(active(check_id)).values(state="running", served_at=Now())
-        if not (
-            check := connection.execute(serve.returning(checks.c.tuning, checks.c.owner)).first()
-        ):
+        if not (check := _serve(connection, check_id, seconds)):
             return None
         chosen, owner = check
         pilot = waiting.where(replicates.c.number <= PILOTS).limit(1)
@@ -78,6 +78,31 @@ def claim(db: Database, check_id: str, most: int, seconds: float) -> Lease | Non
             .values(state="leased", lease=token, leased_until=Now() + seconds)
         )
     return Lease(token, check_id, owner, seconds, numbers, _TUNING.validate_json(chosen or "null"))
+
+
+def _serve(connection: Connection, check_id: str, seconds: float) -> tuple[str | None, str] | None:
+    """Locks a check that this worker may serve, and gives its tuning and its owner.
+
+    Versions can draw differently, so a check never mixes them. It stays with the workers of its
+    own versions while they serve it, and otherwise starts again with ours.
+    """
+    is_held = exists().where(OF_CHECK, replicates.c.leased_until > Now())
+    is_left = (checks.c.served_at < Now() - seconds) & ~is_held
+    is_ours = func.coalesce(checks.c.drawn_with, DRAWN_WITH) == DRAWN_WITH
+    serve = update(checks).where(active(check_id), is_ours | is_left)
+    serve = serve.values(state="running", served_at=Now())
+    found = serve.returning(checks.c.tuning, checks.c.owner, checks.c.drawn_with)
+    if not (check := connection.execute(found).first()):
+        return None
+    if check.drawn_with == DRAWN_WITH:
+        return check.tuning, check.owner
+    start_again(connection, check_id, _outline(connection, check_id))
+    return _serve(connection, check_id, seconds)
+
+
+def _outline(connection: Connection, check_id: str) -> Outline:
+    text = connection.execute(select(checks.c.outline).where(checks.c.id == check_id)).scalar_one()
+    return Outline.model_validate_json(text)
 
 
 def renew(db: Database, lease: Lease) -> bool:
@@ -189,11 +214,10 @@ def _record(
 def _release(connection: Connection, check_id: str) -> None:
     """Stores what the pilots chose, which lets the other replicates be claimed."""
     this = checks.c.id == check_id
-    outline = connection.execute(select(checks.c.outline).where(this)).scalar_one()
     pilots = select(replicates.c.record).where(OF_CHECK, this, replicates.c.number <= PILOTS)
     records = connection.scalars(pilots.order_by(replicates.c.number))
     tuning = tuning_after(
-        Outline.model_validate_json(outline), [*map(Replicate.model_validate_json, records)]
+        _outline(connection, check_id), [*map(Replicate.model_validate_json, records)]
     )
     connection.execute(update(checks).where(this).values(tuning=tuning.model_dump_json()))
 

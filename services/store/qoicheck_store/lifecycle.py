@@ -9,11 +9,19 @@ from qoicheck_core.definition import Definition
 from qoicheck_core.errors import Place, Problem
 from qoicheck_core.records import Outline
 from qoicheck_core.results import AnyResult
+from qoicheck_core.versions import DRAWN_WITH
 from qoicheck_core.writing import Written
 from qoicheck_store import fits
 from qoicheck_store.database import Database
 from qoicheck_store.refusals import QueueFull
-from qoicheck_store.tables import DEFAULT_USER, Now, checks, definitions, replicates
+from qoicheck_store.tables import (
+    DEFAULT_USER,
+    Now,
+    checks,
+    definitions,
+    replicate_values,
+    replicates,
+)
 from qoicheck_store.views import ACTIVE, State
 
 GIVEN_BACK = {"state": "waiting", "leased_until": None}  # A replicate whose lease has ended.
@@ -47,14 +55,10 @@ def submit(
                 state="queued",
                 created_at=Now(),
                 total=outline.replicates,
-                done=0,
-                failed=0,
-                reused=0,
                 owner=owner,
                 shared=shared,
                 idempotency_key=key,
-                outline=outline.model_dump_json(),
-                tuning=None if outline.has_pilots else "null",
+                **_at_the_start(outline),
             )
         )
         texts = {"definition": text, "written": written and written.model_dump_json()}
@@ -64,6 +68,28 @@ def submit(
             [{"number": number} for number in range(1, outline.replicates + 1)],
         )
     return check_id
+
+
+def start_again(connection: Connection, check_id: str, outline: Outline) -> None:
+    """Puts every replicate of a locked check back in the queue. Leases on them no longer hold."""
+    fits.forget(connection, check_id)
+    connection.execute(delete(replicate_values).where(replicate_values.c.check_id == check_id))
+    connection.execute(
+        update(replicates)
+        .where(replicates.c.check_id == check_id)
+        .values(**GIVEN_BACK, lost=0, record=None, scores=None, fit=None, other_fit=None)
+    )
+    connection.execute(update(checks).where(checks.c.id == check_id).values(_at_the_start(outline)))
+
+
+def _at_the_start(outline: Outline) -> dict[str, object]:
+    """The columns of a check none of whose replicates has ended."""
+    return {
+        **dict.fromkeys(["done", "failed", "reused"], 0),
+        "outline": outline.model_dump_json(),
+        "tuning": None if outline.has_pilots else "null",
+        "drawn_with": DRAWN_WITH,
+    }
 
 
 def submitted_before(

@@ -24,7 +24,7 @@ from sqlalchemy import (
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.expression import FunctionElement
 
-REVISION = "0003"  # The migration that gives these tables.
+REVISION = "0004"  # The migration that gives these tables.
 DEFAULT_USER = "default"  # Of the server's first token, and of checks that run without a server.
 
 metadata = MetaData()
@@ -76,6 +76,7 @@ checks = Table(
     Column("shared", Boolean, nullable=False, server_default=false()),
     Column("idempotency_key", String(255)),
     Column("served_at", Double, nullable=False, server_default="0"),  # Its last claim.
+    Column("drawn_with", Text),  # The versions that all its replicates come from.
     Index("checks_by_key", "owner", "idempotency_key", unique=True),
     Index("checks_by_state", "state", "created_at"),
     Index("checks_by_age", "created_at"),

@@ -20,7 +20,7 @@ class Pool:
         return len(self._all)
 
     @contextmanager
-    def running(self, ahead: int | None = None) -> Iterator["Pool"]:
+    def running(self, ahead: int | None = None) -> Iterator[Pool]:
         """Starts all the processes, or `ahead` of them and the rest on demand."""
         try:
             for process in self._all[::-1][:ahead]:

@@ -17,7 +17,7 @@ from qoicheck_worker.messages import Reply, Request
 
 _TICK_SECONDS = 0.2
 
-Tick = Callable[[], None]
+type Tick = Callable[[], None]
 
 
 @dataclass(frozen=True)

@@ -1,20 +1,15 @@
 """The environment variables that configure a process. docs/operations.md describes them."""
 
 import os
-from typing import TYPE_CHECKING
 
 from qoicheck_core.errors import BadSetting
 from qoicheck_core.home import home
 from qoicheck_core.limits import whole_number
-
-if TYPE_CHECKING:
-    from qoicheck_store.database import Database
+lazy from qoicheck_store.database import Database
 
 
-def database() -> "Database":
+def database() -> Database:
     """Open, and up to date."""
-    from qoicheck_store.database import Database  # Slow to import.
-
     (db := Database(_database_url())).migrate()
     return db
 
@@ -43,8 +38,7 @@ def broker_url() -> str | None:
 
 def workers() -> int:
     """One for each core that this process may use."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return whole_number("QOICHECK_WORKERS", cores or 1)
+    return whole_number("QOICHECK_WORKERS", os.process_cpu_count() or 1)
 
 
 def fit_store_bytes() -> int:

@@ -187,7 +187,7 @@ class Worker:
                 queries.records(self.db, check_id),
                 queries.stored(self.db, check_id),
             )
-        except (NotFound, OperationalError):
+        except NotFound, OperationalError:
             raise
         except Exception as error:
             log.exception("Could not conclude.", extra={"check": check_id})
