@@ -1,8 +1,5 @@
 """The command line. Its modules import lazily, so that `--help` answers at once."""
 
-import atexit
-import gc
-import os
 from typing import Annotated
 lazy from importlib.metadata import version
 
@@ -35,8 +32,4 @@ def _options(
         bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
     ] = False,
 ) -> None:
-    # The fit processes take a core each, and nothing in this one gains from more threads.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # By default, collecting garbage takes a fifth of the time of importing, and more at exit.
-    gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
+    pass

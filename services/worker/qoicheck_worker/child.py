@@ -1,5 +1,6 @@
 """The fit process: the only place where users' Stan code and expressions run."""
 
+import gc
 import os
 import shutil
 import signal
@@ -84,6 +85,7 @@ def _die_with_parent(folder: str) -> None:
 
 def main(socket: int, folder: str, *, compiles: bool) -> None:
     confine(folder, compiles=compiles)
+    gc.freeze()  # The imported modules stay, so collections need not look at them.
     threading.Thread(target=_die_with_parent, args=(folder,)).start()
     sys.setrecursionlimit(50 * max(limits.NESTING, 200))
     os.set_inheritable(socket, False)
