@@ -65,6 +65,17 @@ class EngineUnavailable(Exception):
     """This machine cannot run the engine. No replicate is to blame."""
 
 
+class EngineFault(Exception):
+    """stanli miscomputes the program, or refuses it late. No replicate is to blame.
+
+    The message is a clause that says how. `may_be_rewrites` is false for a refusal.
+    """
+
+    def __init__(self, message: str, *, may_be_rewrites: bool = True) -> None:
+        super().__init__(message)
+        self.may_be_rewrites = may_be_rewrites
+
+
 @dataclass(frozen=True)
 class Place:
     field: str

@@ -6,7 +6,7 @@ from qoicheck_core.calibration.external import External
 from qoicheck_core.calibration.plan import Plan
 from qoicheck_core.calibration.preflight import preflight
 from qoicheck_core.calibration.replicate import Calibration
-from qoicheck_core.definition import Definition, EngineName
+from qoicheck_core.definition import Definition
 from qoicheck_core.fitting.records import Tuning
 from qoicheck_core.fitting.stored import Fetch
 from qoicheck_core.observed.runner import Observed
@@ -26,7 +26,7 @@ def validate(definition: Definition) -> Outline:
     )
 
 
-def open_runner(definition: Definition, engine: EngineName | None) -> Runner:
+def open_runner(definition: Definition, outline: Outline) -> Runner:
     if definition.on_observed_data:
-        return Observed(definition, engine)
-    return External(definition) if engine is None else Calibration(Plan(definition), engine)
+        return Observed(definition, outline)
+    return Calibration(Plan(definition), outline) if outline.engine else External(definition)

@@ -51,7 +51,7 @@ def checked(names: Namespace, text: str, field: str) -> Expression:
 def check_stan_data(names: Namespace, program: Program) -> None:
     for name, declared in program.data.items():
         if not declared.numeric:
-            raise declared.place.error(f"Data of type `{declared.type}` cannot be given.")
+            raise declared.place.error(f"Data of type `{declared.type.base}` cannot be given.")
         if name not in names.model:
             source = next((place.field for place in names.supply.gives.values()), "prior")
             raise declared.place.error(

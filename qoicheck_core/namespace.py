@@ -22,6 +22,7 @@ from qoicheck_core.language.tokens import IDENTIFIER
 from qoicheck_core.ordering import Orders
 from qoicheck_core.stan.data import DataRejected, stan_data
 from qoicheck_core.stan.program import Declaration, Program
+from qoicheck_core.stan.syntax.tree import Type
 
 ROWS = "rows"
 BLOCKS = ("prior", "data", "response")
@@ -79,7 +80,7 @@ class Namespace:
         self._add_tables(definition)
         if not definition.is_fitted_by_stan:
             for s in filter(lambda statement: statement.drawn, self.block("prior")):
-                self.outputs[s.name] = Declaration(s.name, "parameters", "real", (), (), s.place)
+                self.outputs[s.name] = Declaration(s.name, "parameters", Type("real"), s.place)
 
     @property
     def outcomes(self) -> list[str]:
@@ -131,6 +132,18 @@ class Namespace:
         if not self._definition.is_fitted_by_stan:
             sent = self.observed_as if self._definition.on_observed_data else self.outcomes
         return list(dict.fromkeys([*sent, *drawn, *self.supply.known]))
+
+    def mentioned(self) -> set[str]:
+        """Every name that the check could read from a fit."""
+        definition = self._definition
+        pairings = *definition.compare, *definition.explore
+        compared = {text.rpartition(".")[2].strip() for p in pairings for text in p.posterior}
+        conventional = {"log_lik", "lprior"} if definition.on_observed_data else set()
+        return (
+            {*self.statements, *(use.name for use in self._uses(definition))}
+            | compared
+            | conventional
+        )
 
     def of_prior(self) -> list[str]:
         """The names of `prior`, or the true values that are supplied in its place."""

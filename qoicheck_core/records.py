@@ -51,6 +51,9 @@ class Outline(Frozen):
         description="Names whose statements Stan's output replaces on the posterior side",
     )
     warnings: tuple[str, ...] = ()
+    fallback: Literal["cmdstan", "no_rewrites"] | None = Field(
+        default=None, description="How the check started again, after stanli was found wrong"
+    )
 
     @classmethod
     def of(cls, definition: Definition, **fields: object) -> Outline:
@@ -97,6 +100,9 @@ class Replicate(Frozen):
     diagnostics: Diagnostics | None = None
     trials: tuple[Trial, ...] = Field(default=(), description="The recipes that a pilot tried")
     reused: bool = Field(default=False, description="Whether its fit came from the store")
+    witnessed: bool | None = Field(
+        default=None, description="Whether stanli's values were confirmed. Null on other engines"
+    )
     dataset: int | None = Field(default=None, description="Its position among the `datasets`")
     discarded: int = Field(default=0, description="Data sets that `discard_if` refused before it")
     pilot: bool = Field(

@@ -1,4 +1,4 @@
-"""The versions that a check's replicates were drawn with. They are unknown for earlier checks."""
+"""The versions that a check's replicates were drawn with, and how often it has started again."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -9,3 +9,4 @@ down_revision = "0003"
 
 def upgrade() -> None:
     op.add_column("checks", sa.Column("drawn_with", sa.Text))
+    op.add_column("checks", sa.Column("restarts", sa.Integer, nullable=False, server_default="0"))

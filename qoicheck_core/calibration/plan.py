@@ -132,7 +132,7 @@ class Plan:
             else:
                 reason = "No statement gives this parameter a true value."
                 if not declared.numeric:
-                    reason = f"Values of type `{declared.type}` cannot be compared."
+                    reason = f"Values of type `{declared.type.base}` cannot be compared."
                 self.unchecked.append(Unchecked(name=name, reason=reason))
         for name in true:
             use = self._use(name)

@@ -49,10 +49,10 @@ def _engine(plan: Plan, simulations: Simulations, number: int) -> tuple[EngineNa
         simulation = simulations.of(number)
     except Unsupported:  # Without a data set, stanli cannot be tried on the model either.
         return "stanli" if asked_engine(plan.definition.sampler) == "stanli" else "cmdstan", []
-    engine, rough = dry_run(plan.definition, plan.names, simulation.stan_data)
-    if rough is not None and (draws := _plausible(simulation, dict(rough))) is not None:
+    tried = dry_run(plan.definition, plan.names, simulation.stan_data)
+    if tried.draws is not None and (draws := _plausible(simulation, dict(tried.draws))) is not None:
         score(simulation, simulation.posterior_side(draws, ROUGH_DRAWS), times=1)
-    return engine, _undefined(simulation)
+    return tried.engine, [*tried.warnings, *_undefined(simulation)]
 
 
 def _undefined(simulation: Simulation) -> list[str]:

@@ -11,7 +11,6 @@ from qoicheck_core.calibration.plan import Plan
 from qoicheck_core.calibration.records import PILOTS
 from qoicheck_core.calibration.scoring import score
 from qoicheck_core.calibration.simulation import Simulation
-from qoicheck_core.definition import EngineName
 from qoicheck_core.errors import DefinitionError
 from qoicheck_core.fitting.inferences import open_inference
 from qoicheck_core.fitting.records import Tuning
@@ -19,7 +18,7 @@ from qoicheck_core.fitting.rules import PILOT_CHAINS, Rules
 from qoicheck_core.fitting.stored import Fetch, StoredFit, stored_or_new
 from qoicheck_core.language.arrays import Array, shape_of
 from qoicheck_core.payloads import Outcome
-from qoicheck_core.records import Replicate
+from qoicheck_core.records import Outline, Replicate
 
 # Among this many first replicates, a fit that misses a true value by so many SDs gets more chains.
 SECOND_LOOKS = 40
@@ -27,11 +26,14 @@ FAR_SDS = 5
 
 
 class Calibration:
-    def __init__(self, plan: Plan, engine: EngineName) -> None:
+    def __init__(self, plan: Plan, outline: Outline) -> None:
+        assert outline.engine
         self._plan = plan
         self._simulations = Simulations(plan)
         rules = Rules(plan.definition.sampler, plan.definition.max_rank)
-        self._inference = open_inference(plan.definition, plan.names, engine, rules)
+        self._inference = open_inference(
+            plan.definition, plan.names, outline.engine, rules, rewrites=not outline.fallback
+        )
 
     def run(self, number: int, tuning: Tuning | None, fetch: Fetch) -> Outcome:
         """A replicate that fails is recorded, and never drawn again: that would bias the ranks."""
@@ -56,6 +58,13 @@ class Calibration:
             return replace(outcome, scores=scores.to_bytes()).changed(status="ranked")
         except DefinitionError as error:
             return outcome.changed(error=error.problems[0])
+
+    def confirm(self, number: int, tuning: Tuning | None, fetch: Fetch) -> None:
+        """Witnesses the fit of a replicate that went without."""
+        simulation = self._simulations.of(number)
+        unscored = Outcome(Replicate(replicate=number, status="failed"))
+        fit, _ = self._fit(simulation, tuning, unscored, fetch)
+        self._inference.confirm(simulation.stan_data, simulation.seed("sampler"), fit)
 
     def _fit(
         self, simulation: Simulation, tuning: Tuning | None, outcome: Outcome, fetch: Fetch

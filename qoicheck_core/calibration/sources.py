@@ -15,11 +15,15 @@ from qoicheck_core.stan.data import stan_data, to_json
 from qoicheck_core.stan.engine import Engine
 from qoicheck_core.stan.engines import open_engine
 from qoicheck_core.stan.program import Program
-from qoicheck_core.stan.stanli_engine import StanliEngine, Unsupported
+from qoicheck_core.stan.stanli_engine import Unsupported
+from qoicheck_core.stan.witness.interpreted import simulated
 
 
 class Simulator:
-    """It runs on stanli if it can, whichever engine fits, so that both get the same data sets."""
+    """A Stan program that draws everything.
+
+    It runs on stanli's interpreter if it can, so that both engines fit the same data sets.
+    """
 
     def __init__(self, definition: Definition) -> None:
         self.program = program = Program(definition.simulator, "simulator", definition.includes)
@@ -41,7 +45,7 @@ class Simulator:
         """Raises `Unsupported` if it needs CmdStan and may not compile."""
         data = to_json(stan_data(self.program, inputs))
         try:
-            sample = StanliEngine(self.program).given(data, seed).generate(seed)
+            sample = simulated(self.program, data, seed)
         except Unsupported:
             if not self.may_compile:
                 raise

@@ -8,7 +8,6 @@ import numpy as np
 from qoicheck_core.binding import Binder
 from qoicheck_core.definition import Definition
 from qoicheck_core.errors import OutOfRange, Place
-from qoicheck_core.fitting.records import Tuning
 from qoicheck_core.fitting.stored import FitRecord, StoredFit
 from qoicheck_core.graph import Node, first_missing
 from qoicheck_core.grids import REPLICATED
@@ -25,6 +24,8 @@ TOO_WIDE = "The prior may be improper, or too wide."
 
 class FromPrior:
     """With `rejecting`, it keeps the draws whose outcomes equal the data's after rounding."""
+
+    without_unread = None
 
     def __init__(
         self, definition: Definition, names: Namespace, wanted: int, *, rejecting: bool
@@ -48,7 +49,10 @@ class FromPrior:
             rejecting,
         )
 
-    def fit(self, data: Mapping[str, Array], seed: int, tuning: Tuning | None) -> StoredFit:
+    def confirm(self, data: Mapping[str, Array], seed: int, fit: StoredFit) -> None:
+        """No engine has made its draws, so there is nothing to witness."""
+
+    def fit(self, data: Mapping[str, Array], seed: int, *_: object) -> StoredFit:
         kept: list[dict[str, Array]] = []
         found = 0
         for tried, numbers, values in self._batches(data, seed):

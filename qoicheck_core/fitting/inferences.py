@@ -2,19 +2,23 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import dataclass, replace
 
 from qoicheck_core.definition import Definition, EngineName, Sampler
-from qoicheck_core.errors import DefinitionError, Place
+from qoicheck_core.errors import DefinitionError, EngineFault, Place
 from qoicheck_core.fitting.by_stan import ByStan
 from qoicheck_core.fitting.from_prior import FromPrior
 from qoicheck_core.fitting.rules import Rules
 from qoicheck_core.fitting.stored import Inference
+from qoicheck_core.fitting.witnessing import START_POINTS
 from qoicheck_core.language.arrays import Array
 from qoicheck_core.namespace import Namespace
 from qoicheck_core.stan.data import DataRejected, to_json
 from qoicheck_core.stan.engine import Nuts
 from qoicheck_core.stan.program import Program
-from qoicheck_core.stan.stanli_engine import StanliEngine, Unsupported
+from qoicheck_core.stan.stanli_engine import StanliEngine, StanliPosterior, Unsupported
+from qoicheck_core.stan.witness.confirming import Witness
+from qoicheck_core.stan.witness.interpreted import why_not_interpreted
 
 ROUGH_DRAWS = 2
 
@@ -29,37 +33,56 @@ def program_of(definition: Definition) -> Program:
 
 
 def open_inference(
-    definition: Definition, names: Namespace, engine: EngineName, rules: Rules
+    definition: Definition, names: Namespace, engine: EngineName, rules: Rules, *, rewrites: bool
 ) -> Inference:
     if engine == "rejection":
         return FromPrior(definition, names, rules.kept, rejecting=True)
-    return ByStan(names.program, engine, rules)
+    return ByStan(names.program, engine, rules, names.mentioned(), rewrites=rewrites)
 
 
 def asked_engine(sampler: Sampler) -> str:
     return sampler.engine if sampler.method == "nuts" else "cmdstan"
 
 
-def dry_run(
-    definition: Definition, names: Namespace, data: Mapping[str, Array]
-) -> tuple[EngineName, Mapping[str, Array] | None]:
-    """The engine that will fit, and a few draws of the right shapes if they can be had at once.
+@dataclass(frozen=True)
+class DryRun:
+    """The engine that will fit, and a few draws of the right shapes if they can be had at once."""
 
-    It tries stanli for CmdStan too, since compiling is slow.
-    """
-    asked = asked_engine(definition.sampler)
+    engine: EngineName
+    draws: Mapping[str, Array] | None = None
+    warnings: tuple[str, ...] = ()
+
+
+def dry_run(definition: Definition, names: Namespace, data: Mapping[str, Array]) -> DryRun:
+    """Tries the data on stanli. It does so for CmdStan too, since compiling is slow."""
+    asked, program = asked_engine(definition.sampler), names.program
     if not definition.is_fitted_by_stan:
         prior = FromPrior(definition, names, ROUGH_DRAWS, rejecting=False)
-        return "rejection", prior.fit(data, 1, None).draws
+        return DryRun("rejection", prior.fit(data, 1).draws)
     with names.placing_rejections():
         try:
-            posterior = StanliEngine(names.program).given(to_json(data), seed=1)
+            posterior = StanliEngine(program).given(to_json(data), seed=1)
         except DefinitionError as error:
             if asked == "cmdstan" or (asked == "auto" and isinstance(error, Unsupported)):
-                return "cmdstan", None
+                return DryRun("cmdstan")
             raise
-    engine: EngineName = "cmdstan" if asked == "cmdstan" else "stanli"
+    found = DryRun("cmdstan") if asked == "cmdstan" else _witnessed(posterior, asked)
     with suppress(DefinitionError, DataRejected):  # Whether it can be sampled is for the fits.
         sample = posterior.sample(Nuts(1, chains=1, warmup=0, draws=ROUGH_DRAWS, max_treedepth=1))
-        return engine, sample.named(names.program, ROUGH_DRAWS)
-    return engine, None
+        return replace(found, draws=sample.named(program, ROUGH_DRAWS))
+    return found
+
+
+def _witnessed(posterior: StanliPosterior, asked: str) -> DryRun:
+    """A disagreement is left to the first fit, whose worker knows whether there is a CmdStan."""
+    if asked == "stanli" and why_not_interpreted(posterior.program):
+        warning = "stanli's values cannot be confirmed for this program, and it miscomputes some. "
+        return DryRun("stanli", warnings=(warning + "`engine: cmdstan` is the safe choice.",))
+    try:
+        with suppress(EngineFault):
+            Witness(posterior).confirm_start(START_POINTS)
+    except Unsupported:
+        if asked == "stanli":
+            raise
+        return DryRun("cmdstan")
+    return DryRun("stanli")

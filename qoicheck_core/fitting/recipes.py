@@ -12,7 +12,7 @@ from qoicheck_core.fitting.records import Trial, Tuning
 from qoicheck_core.fitting.rules import Rules
 from qoicheck_core.stan.program import Program
 
-VERSION = 3  # Stored fits are keyed by it. Raise it with any change to what a fit draws.
+VERSION = 4  # Stored fits are keyed by it. Raise it with any change to what a fit draws.
 OPTIMISER_COST = 150  # Neither engine says how many gradients L-BFGS took.
 ARRIVAL = 20  # Iterations from a random start, before the windows.
 _MOST_DENSE = 120  # Stan factors a dense metric at every iteration.

@@ -8,7 +8,7 @@ from functools import lru_cache
 import numpy as np
 
 from qoicheck_core.definition import Sampler
-from qoicheck_core.errors import Place
+from qoicheck_core.errors import DefinitionError, Place
 from qoicheck_core.fitting.records import RHAT_LIMIT, Diagnostics, Trial
 from qoicheck_core.language.arrays import Array
 from qoicheck_core.stan.engine import NutsSample, Sample
@@ -21,6 +21,18 @@ CAUTIOUS_ADAPT_DELTA = 0.95
 _DRAWS_PER_RANK = 3
 _FEWEST_DRAWS = 20
 _SETTLED_ESS = 100
+
+
+class GeneratingFailed(DefinitionError):
+    """`generated quantities` raised an error, as for a Poisson rate that overflows."""
+
+    @classmethod
+    def of(cls, program: Program) -> DefinitionError:
+        return Place(program.field).error(
+            "Stan stopped: `generated quantities` raised an error for some draws. "
+            "With `engine: cmdstan`, the draws of the parameters are kept.",
+            cls,
+        )
 
 
 @dataclass(frozen=True)
@@ -101,10 +113,7 @@ def settled_apart(program: Program, sample: Sample) -> bool:
 def parameters(program: Program, sample: Sample) -> Array:
     draws = sample.draws[..., : _count(sample.columns, tuple(program.parameters))]
     if np.isnan(draws).any():  # stanli blanks the whole draw.
-        raise Place("model").error(
-            "Stan stopped: `generated quantities` raised an error for some draws. "
-            "With `engine: cmdstan`, the draws of the parameters are kept."
-        )
+        raise GeneratingFailed.of(program)
     return draws
 
 

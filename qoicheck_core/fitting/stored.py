@@ -8,6 +8,7 @@ from typing import Protocol
 
 from qoicheck_core.errors import Frozen, Problem
 from qoicheck_core.fitting.records import Diagnostics, Trial, Tuning
+from qoicheck_core.fitting.rules import GeneratingFailed
 from qoicheck_core.language.arrays import Array, is_text
 from qoicheck_core.payloads import Outcome, pack, pack_with, unpack_with
 
@@ -22,6 +23,7 @@ class FitRecord(Frozen):
     converged: bool
     diagnostics: Diagnostics | None = None
     trials: tuple[Trial, ...] = ()
+    witnessed: bool | None = None
 
     @property
     def trouble(self) -> Problem | None:
@@ -53,8 +55,19 @@ class Inference(Protocol):
     version: str
     identity: Sequence[object]
 
-    def fit(self, data: Mapping[str, Array], seed: int, tuning: Tuning | None) -> StoredFit:
-        """Without a `tuning`, as a pilot."""
+    @property
+    def without_unread(self) -> Inference | None:
+        """The same without the outputs that nothing reads, if there are any."""
+        ...
+
+    def fit(
+        self, data: Mapping[str, Array], seed: int, tuning: Tuning | None, replicate: int
+    ) -> StoredFit:
+        """Without a `tuning`, as a pilot. Raises `EngineFault` if a witness disagrees."""
+        ...
+
+    def confirm(self, data: Mapping[str, Array], seed: int, fit: StoredFit) -> None:
+        """Witnesses a fit that was made without."""
         ...
 
 
@@ -71,7 +84,12 @@ def stored_or_new(
     if stored := fetch(key, outcome):
         fit = StoredFit.from_bytes(stored)
     else:
-        fit = inference.fit(data, seed, tuning)
+        try:
+            fit = inference.fit(data, seed, tuning, outcome.record.replicate)
+        except GeneratingFailed:
+            if not inference.without_unread:
+                raise
+            return stored_or_new(inference.without_unread, data, seed, tuning, outcome, fetch)
         if sum(x.nbytes for x in fit.draws.values()) <= _LARGEST_BYTES:
             payload = pack_with(fit.record, fit.draws)
             outcome = replace(outcome, new_fits={**outcome.new_fits, key: payload})
@@ -80,6 +98,7 @@ def stored_or_new(
         diagnostics=fit.record.diagnostics,
         trials=fit.record.trials,
         reused=bool(stored),
+        witnessed=fit.record.witnessed,
     )
 
 

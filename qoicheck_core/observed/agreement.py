@@ -18,7 +18,9 @@ from qoicheck_core.observed.likelihood import derived
 from qoicheck_core.observed.predictions import Predictions
 from qoicheck_core.observed.setting import Setting
 from qoicheck_core.stan.data import DataRejected, to_json
-from qoicheck_core.stan.stanli_engine import StanliEngine
+from qoicheck_core.stan.syntax import tree
+from qoicheck_core.stan.syntax.printing import printed
+from qoicheck_core.stan.witness.interpreted import Interpreted
 from qoicheck_core.statistics.ranks import thin
 
 _DRAWS = 5
@@ -62,25 +64,28 @@ def _column(simulated: Array) -> Column:
 def _gap(predictions: Predictions) -> Array:
     """Stan's log density less the log-likelihood of `response`, at each draw."""
     program, nodes = predictions.names.program, derived(predictions)
-    posterior = StanliEngine(program).given(to_json(predictions.setting.data), seed=1)
+    stan = Interpreted(program, to_json(predictions.setting.data), seed=1)
     points = ({n: predictions.draws[n][i] for n in program.parameters} for i in range(_DRAWS))
     ours = [
         sum(np.asarray(values[node][0]).reshape(len(within), -1).sum(axis=1) for node in nodes)
         for within, values in predictions.batches(nodes)
     ]
-    return np.array([posterior.log_density(point) for point in points]) - np.hstack(ours)
+    theirs = stan.at(np.array([*map(stan.position, points)]))
+    return np.array([evaluation.log_density for evaluation in theirs]) - np.hstack(ours)
 
 
 def refuse_other_priors(names: Namespace) -> None:
     """Where both give a parameter's prior in plain numbers, they must be the same numbers."""
+    in_stan = [s for s in names.program.tree.model.statements if isinstance(s, tree.Tilde)]
     for statement in names.block("prior"):
-        stated, call = names.program.distributions.get(statement.name), statement.expression
-        if stated and isinstance(call, Call) and call.name == stated.name:
+        call, variate = statement.expression, tree.Variable(statement.name)
+        found = [s.distribution for s in in_stan if s.variate == variate]
+        if len(found) == 1 and isinstance(call, Call) and call.name == (stated := found[0]).name:
             ours = [_number(argument) for argument in call.arguments]
             with suppress(ValueError):
-                if None not in ours and ours != [*map(float, stated.arguments)]:
+                if None not in ours and ours != [float(printed(a)) for a in stated.arguments]:
                     raise statement.place.error(
-                        f"The Stan program has `{statement.name} ~ {stated}`. "
+                        f"The Stan program has `{statement.name} ~ {printed(stated)}`. "
                         "`prior` must say the same."
                     )
 

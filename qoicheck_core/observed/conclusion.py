@@ -36,7 +36,9 @@ def conclude(
         | {
             "verdict": None,
             "reason": "",
-            "warnings": [*dict.fromkeys([*warnings, *_cautions(definition, fits)])],
+            "warnings": [
+                *dict.fromkeys([*outline.warnings, *warnings, *_cautions(definition, fits)])
+            ],
             "statistics": judging.judged(statistics, definition.alpha, first.draws),
             "estimates": () if is_divided else first.estimates,
             "plots": (),

@@ -4,7 +4,6 @@
 effect. Other summaries and smooths learn from the fitted rows.
 """
 
-import re
 from copy import copy
 from dataclasses import replace
 from functools import cache
@@ -33,6 +32,7 @@ from qoicheck_core.name_checks import check_names
 from qoicheck_core.namespace import ROWS, Namespace
 from qoicheck_core.observed.setting import Setting
 from qoicheck_core.observed.splits import Split
+from qoicheck_core.stan.syntax.tree import variables_in
 
 HELD_OUT = "held-out rows"
 
@@ -82,7 +82,7 @@ def _grid(whole: Setting, rows: Array) -> Grid:
 def _sizes(names: Namespace) -> set[str]:
     """The names behind the dimensions and bounds that Stan or a `size=` is given."""
     declared = [*names.program.data.values(), *names.outputs.values()]
-    words = re.findall(r"\w+", " ".join(t for d in declared for t in (*d.sizes, *d.constraints)))
+    words = variables_in(*(d.type for d in declared))
     calls = (n for s in names.model.values() for n in walk(s.expression) if isinstance(n, Call))
     given = (size for call in calls if (size := dict(call.keywords).get("size")))
     return names.needed_by([*words, *(use.name for size in given for use in names_in(size))])

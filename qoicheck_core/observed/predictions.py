@@ -1,7 +1,6 @@
 """A setting with draws: any name at the observed outcomes, or at replicated ones."""
 
 import math
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
@@ -19,6 +18,7 @@ from qoicheck_core.language.labels import labelled, labels_of
 from qoicheck_core.language.syntax import Expression, Name, Statement
 from qoicheck_core.observed.setting import Setting
 from qoicheck_core.sides import NUMBERS_AT_ONCE, Side
+from qoicheck_core.stan.syntax.tree import variables_in
 
 
 class Predictions:
@@ -128,7 +128,7 @@ class Predictions:
             for use, source in rule.inputs.items() if on_it and isinstance(rule, Rule) else ():
                 declared = self.names.outputs.get(use.name)
                 from_fit = isinstance(source, Given) and source.varies == Varies.BY_DRAW
-                if from_fit and declared and counts & {*re.findall(r"\w+", str(declared.sizes))}:
+                if from_fit and declared and counts & variables_in(*declared.type.shape):
                     raise use.place.error(
                         f"The fit gives `{use}` for each fitted row, but not for the held-out "
                         "rows. Give it a statement in `response`."

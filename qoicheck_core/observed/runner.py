@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from qoicheck_core.definition import Definition, EngineName
+from qoicheck_core.definition import Definition
 from qoicheck_core.errors import DefinitionError, OutOfRange, Place, Problem
 from qoicheck_core.fitting.from_prior import TOO_WIDE, FromPrior
 from qoicheck_core.fitting.inferences import dry_run, open_inference
@@ -36,8 +36,8 @@ class _Part:
 
 
 class Observed:
-    def __init__(self, definition: Definition, engine: EngineName | None = None) -> None:
-        self._definition, self._engine = definition, engine
+    def __init__(self, definition: Definition, outline: Outline | None = None) -> None:
+        self._definition, self._outline = definition, outline
         self._whole = Setting.of(definition)
         self._parts = [_Part()]
         if definition.kind == "holdout":
@@ -49,12 +49,12 @@ class Observed:
 
     def outline(self) -> Outline:
         """Tries each alternative and the first split on a few rough draws."""
-        engines, tried = [], []
+        dry_runs, tried = [], []
         for part in (p for i, p in enumerate(self._parts) if i < 2 or p.alternative):
             with self._placing(part):
                 setting = self._setting(part)
-                engine, rough = dry_run(setting.definition, setting.names, setting.data)
-                engines.append(engine)
+                dry_runs.append(dry_run(setting.definition, setting.names, setting.data))
+                rough = dry_runs[-1].draws
                 if rough and not any(np.isnan(x).any() for x in rough.values()):
                     with suppress(OutOfRange):  # Without warm-up, the draws lie anywhere.
                         predictions = Predictions(setting, rough, 0, is_fit=False)
@@ -63,7 +63,8 @@ class Observed:
         tested = (*evidence.statistics, *evidence.estimates) if evidence else ()
         return Outline.of(
             self._definition,
-            engine=None if self._definition.kind == "prior_predictive" else engines[0],
+            engine=None if self._definition.kind == "prior_predictive" else dry_runs[0].engine,
+            warnings=tuple(dict.fromkeys(*run.warnings for run in dry_runs)),
             replicates=len(self._parts),
             quantities=tuple(dict.fromkeys(q.name for q in tested)),
             unchecked=evidence.unchecked if evidence else (),
@@ -123,11 +124,13 @@ class Observed:
         definition, names = setting.definition, setting.names
         rules = Rules.for_real_data(definition.sampler)
         seed = int(stream(definition.seed, 0, "sampler").integers(1, 2**31))
-        if self._engine is None:
+        if not (outline := self._outline) or not (engine := outline.engine):
             prior = FromPrior(definition, names, rules.kept, rejecting=False)
-            return prior.fit(setting.data, seed, None), outcome
-        engine = dry_run(definition, names, setting.data)[0] if part.alternative else self._engine
-        inference = open_inference(definition, names, engine, rules)
+            return prior.fit(setting.data, seed), outcome
+        if part.alternative:
+            engine = dry_run(definition, names, setting.data).engine
+            engine = "cmdstan" if (engine, outline.fallback) == ("stanli", "cmdstan") else engine
+        inference = open_inference(definition, names, engine, rules, rewrites=not outline.fallback)
         with names.placing_rejections():
             return stored_or_new(inference, setting.data, seed, None, outcome, fetch)
 

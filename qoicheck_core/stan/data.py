@@ -12,6 +12,7 @@ from qoicheck_core.errors import DefinitionError
 from qoicheck_core.language.arrays import (
     Array,
     BadValue,
+    align,
     constant,
     count,
     describe,
@@ -25,6 +26,10 @@ from qoicheck_core.language.parser import parse_expression
 from qoicheck_core.language.signatures import check_statement
 from qoicheck_core.language.syntax import Expression, Statement
 from qoicheck_core.stan.program import Declaration, Program
+from qoicheck_core.stan.syntax import tree
+from qoicheck_core.stan.syntax.printing import printed
+from qoicheck_core.stan.syntax.types import Scope as Types
+from qoicheck_core.stan.translation import Translator, Untranslatable
 
 _LARGEST_INT = 2**31 - 1
 
@@ -57,7 +62,7 @@ def to_json(values: Mapping[str, Array]) -> str:
 def rows_per_parameter(program: Program, data: Mapping[str, Array]) -> float:
     """Roughly: a size that only Stan can compute counts as 1."""
     values = {name: constant(x) for name, x in data.items() if not x.ndim}
-    sizes = ([_size(text, values) or 1 for text in d.sizes] for d in program.parameters.values())
+    sizes = ([n or 1 for n in _sizes(d, values)] for d in program.parameters.values())
     rows = max((len(x) for x in data.values() if x.ndim), default=0)
     return rows / sum(map(math.prod, sizes))
 
@@ -71,7 +76,7 @@ def _numbers(declared: Declaration, value: Array) -> Array:
 
 def _shaped(declared: Declaration, value: Array, values: Mapping[str, Array]) -> Array:
     """stanli checks only the number of elements, so it would misread a transposed matrix."""
-    sizes = [_size(text, values) for text in declared.sizes]
+    sizes = _sizes(declared, values)
     known = tuple(size for size in sizes if size is not None)
     if len(known) == len(sizes) and value.size == np.prod(known) <= 1:
         return value.reshape(known)
@@ -86,28 +91,31 @@ def _shaped(declared: Declaration, value: Array, values: Mapping[str, Array]) ->
 
 def broken_bound(declared: Declaration, values: Mapping[str, Array]) -> str | None:
     """Says so if the name's value lies outside the bounds that the program declares for it."""
-    for constraint in declared.constraints:
-        side, _, text = map(str.strip, constraint.partition("="))
-        if side in ("lower", "upper") and "/" not in text:  # Stan's `/` depends on the types.
-            beyond = _evaluated(
-                f"any({declared.name} {'<' if side == 'lower' else '>'} ({text}))", values
-            )
-            if beyond is not None and beyond.any():
-                return f"`{declared.name}` is declared with `{constraint}`"
+    for side, bound in declared.type.bounds.items():
+        value, limit = values.get(declared.name), _evaluated(bound, declared.scope, values)
+        with suppress(BadValue):
+            if value is not None and limit is not None:
+                value, limit = align(real(value), limit)
+                if (value < limit if side == "lower" else value > limit).any():
+                    return f"`{declared.name}` is declared with `{side}={printed(bound)}`"
     return None
 
 
-def _size(text: str, values: Mapping[str, Array]) -> int | None:
-    size = _evaluated(text.replace("%/%", "/").replace("/", "%/%"), values)
-    with suppress(BadValue):
-        return None if size is None else count(size, "A size")
-    return None
+def _sizes(declared: Declaration, values: Mapping[str, Array]) -> list[int | None]:
+    def size(expression: tree.Expression) -> int | None:
+        with suppress(BadValue):
+            found = _evaluated(expression, declared.scope, values)
+            return None if found is None else count(found, "A size")
+        return None
+
+    return [*map(size, declared.type.shape)]
 
 
-def _evaluated(text: str, values: Mapping[str, Array]) -> Array | None:
-    """A Stan expression, or None where it needs more of Stan than the language has."""
-    with suppress(DefinitionError, KeyError):
-        return evaluate(_parsed(text), Scope(lambda name: values[str(name)]))
+def _evaluated(node: tree.Expression, types: Types, values: Mapping[str, Array]) -> Array | None:
+    """A Stan expression's value, or None where it needs more of Stan than the language has."""
+    with suppress(Untranslatable, DefinitionError, KeyError):
+        expression = _parsed(Translator(types).text(node))
+        return evaluate(expression, Scope(lambda name: values[str(name)]))
     return None
 
 
@@ -119,7 +127,7 @@ def _parsed(text: str) -> Expression:
 
 
 def _typed(declared: Declaration, value: Array) -> Array:
-    if declared.type != "int":
+    if declared.type.base != "int":
         return value
     for wrong, rule in (
         (value != np.floor(value), "an int must be a whole number"),

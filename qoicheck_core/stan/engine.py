@@ -14,6 +14,7 @@ from qoicheck_core.errors import Place
 from qoicheck_core.language.arrays import Array
 from qoicheck_core.stan.data import DataRejected
 from qoicheck_core.stan.program import Program
+from qoicheck_core.stan.syntax import tree
 from qoicheck_core.statistics.ranks import thin
 
 type Point = Mapping[str, Array]  # Each parameter's value, as the program declares it.
@@ -171,11 +172,20 @@ def refusal(program: Program, message: str, *, before_sampling: bool) -> Excepti
 
 def _guess_place(program: Program, message: str) -> Place:
     """stanli gives no line. It is known all the same if only one can have said this."""
-    stops = re.finditer(r'\b(?:reject|fatal_error)\s*\(\s*"([^"]+)"', program.code)
-    found = [stop for stop in stops if message.startswith(stop[1].strip())]
+    statements = [node for node in tree.walk(program.tree) if isinstance(node, tree.Tilde)]
+    calls = tree.calls_in(program.tree)
+    found: list[tree.Node] = [call for call in calls if _rejects_with(call, message)]
     if not found and (density := re.search(r"(\w+)_lp[dm]f:", message)):
-        found = list(re.finditer(rf"\b{density[1]}(_lu?p[dm]f)?\s*\(", program.code))
-    return program.place(found[0].start()) if len(found) == 1 else Place(program.field)
+        found += [s.distribution for s in statements if s.distribution.name == density[1]]
+        found += [call for call in calls if re.fullmatch(rf"{density[1]}_lu?p[dm]f", call.name)]
+    return program.place(found[0].at) if len(found) == 1 else Place(program.field)
+
+
+def _rejects_with(call: tree.Call, message: str) -> bool:
+    match call:
+        case tree.Call("reject" | "fatal_error", (tree.Literal(text), *_)) if text.strip('" '):
+            return message.startswith(text.strip('" '))
+    return False
 
 
 @lru_cache(maxsize=8)

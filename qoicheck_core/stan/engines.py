@@ -7,8 +7,8 @@ from qoicheck_core.stan.stanli_engine import StanliEngine
 lazy from qoicheck_core.stan.cmdstan_engine import CmdStanEngine
 
 
-def open_engine(name: EngineName, program: Program) -> Engine:
+def open_engine(name: EngineName, program: Program, *, rewrites: bool = True) -> Engine:
     assert name != "rejection", "it runs no Stan program"
     if name == "stanli":
-        return StanliEngine(program)
+        return StanliEngine(program, rewrites=rewrites)
     return CmdStanEngine(program)

@@ -1,59 +1,42 @@
-"""What a Stan program declares. stanli has no call for this, and CmdStan may be absent."""
+"""A Stan program that stanc accepts: its tree, what it declares, and the places in its text."""
 
 import hashlib
 import re
-from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import stanli
 
 from qoicheck_core.errors import DefinitionError, Place
 from qoicheck_core.stan.includes import expanded
+from qoicheck_core.stan.syntax import dependence, tree
+from qoicheck_core.stan.syntax.parsing import parse
+from qoicheck_core.stan.syntax.printing import printed
+from qoicheck_core.stan.syntax.types import Scope
 
-_TOKEN = re.compile(r'"[^"\n]*"|\w+|%/%|\S')
-_CLOSING = {"(": ")", "[": "]", "{": "}"}
-_SQUARE = ("cov_matrix", "corr_matrix", "cholesky_factor_corr", "cholesky_factor_cov")
-_TYPE = re.compile(
-    r"int|real|complex|tuple|simplex|(positive_)?ordered|cholesky_factor_(corr|cov)"
-    r"|(row_|unit_|sum_to_zero_|complex_|complex_row_)?vector"
-    r"|(cov_|corr_|sum_to_zero_|complex_|row_stochastic_|column_stochastic_)?matrix"
-)
+_OUTPUT_BLOCKS = "parameters", "transformed parameters", "generated quantities"
 
 
 @dataclass(frozen=True)
 class Declaration:
+    """A variable of one of the program's blocks."""
+
     name: str
     block: str
-    type: str
-    sizes: tuple[str, ...]  # One Stan expression for each dimension, those of `array` first.
-    constraints: tuple[str, ...]  # Such as `lower=0`.
+    type: tree.Type
     place: Place
+    scope: Scope = field(default=Scope({}, {}), compare=False)  # For its sizes and bounds.
+
+    @cached_property
+    def sizes(self) -> tuple[str, ...]:
+        """The text of each dimension's size, those of `array` first."""
+        return tuple(map(printed, self.type.shape))
 
     @property
     def numeric(self) -> bool:
         """Whether the language has values of this type."""
-        return self.type != "tuple" and not self.type.startswith("complex")
-
-
-@dataclass(frozen=True)
-class Distribution:
-    name: str
-    arguments: tuple[str, ...]
-
-    def __str__(self) -> str:
-        return f"{self.name}({', '.join(self.arguments)})"
-
-
-@dataclass(frozen=True)
-class _Item:
-    """A token, or a bracketed group with its `parts`."""
-
-    text: str
-    start: int
-    end: int
-    parts: tuple[_Item, ...] = ()
+        return not self.type.base.startswith(("tuple", "complex"))
 
 
 class Program:
@@ -71,13 +54,8 @@ class Program:
             self.mir: str = stanli.stan_to_mir(self.code)
         except (RuntimeError, UnicodeDecodeError) as error:
             raise self._syntax_error(error) from None
-        self._blocks = dict(self._find_blocks())
-        self._declarations = [
-            declared
-            for block, item in self._blocks.items()
-            for statement in _split(item.parts, ";", also_after="{")
-            for declared in self._declared_by(statement, block)
-        ]
+        self.tree = parse(self.code)
+        self.scope = Scope.of(self.tree)
 
     @cached_property
     def data(self) -> dict[str, Declaration]:
@@ -90,31 +68,41 @@ class Program:
     @cached_property
     def outputs(self) -> dict[str, Declaration]:
         """What a fit gives that the language can read."""
-        written = self._in("parameters", "transformed parameters", "generated quantities")
-        return {name: declared for name, declared in written.items() if declared.numeric}
+        return {name: d for name, d in self._in(*_OUTPUT_BLOCKS).items() if d.numeric}
 
     @cached_property
-    def distributions(self) -> dict[str, Distribution]:
-        """Of each name with one plain statement `name ~ d(...)` at the top of the model block."""
-        block, found = self._blocks.get("model"), []
-        for items in _split(block.parts if block else (), ";", also_after="{"):
-            if [item.text for item in items[1:4:2]] == ["~", "("]:
-                arguments = tuple(self._listed(items[3].parts))
-                found.append((items[0].text, Distribution(items[2].text, arguments)))
-        counts = Counter(name for name, _ in found)
-        return {name: distribution for name, distribution in found if counts[name] == 1}
+    def random_outputs(self) -> set[str]:
+        """The generated quantities that may depend on that block's random numbers."""
+        sources = dependence.sources(self.tree.generated_quantities)
+        return {n for n in self.outputs if dependence.CHANCE in dependence.behind([n], sources)}
+
+    @cached_property
+    def constrained_transforms(self) -> list[Declaration]:
+        """The transformed parameters whose constraints can reject a draw."""
+        declared = self._in("transformed parameters").values()
+        return [d for d in declared if d.type.bounds or d.type.base != d.type.unconstrained]
 
     @cached_property
     def can_resume(self) -> bool:
         """Whether a run can go on from another's last draw, under a new seed."""
-        block = self._blocks.get("transformed data")
-        random = block and re.search(r"_rng\s*\(", self.code[block.start : block.end])
-        return not random and all(declared.numeric for declared in self.parameters.values())
+        is_random = dependence.CHANCE in dependence.reads(self.tree.transformed_data)
+        return not is_random and all(declared.numeric for declared in self.parameters.values())
 
     @cached_property
     def fingerprint(self) -> str:
         """The same whatever its comments and layout."""
         return hashlib.sha256(" ".join(self.code.split()).encode()).hexdigest()
+
+    def generating(self, wanted: Collection[str]) -> Program | None:
+        """The program with only the generated quantities that the wanted ones need, if fewer."""
+        block = self.tree.generated_quantities
+        if (fewer := dependence.sliced(block, wanted)) == block:
+            return None
+        code = self.code[: block.at] + f"generated quantities {printed(fewer)}"
+        program = Program(code, self.field)
+        kept = self._lines[: self.code.count("\n", 0, block.at) + 1]
+        program._lines = kept  # So the block's new lines all stand for its first.
+        return program
 
     def place(self, offset: int) -> Place:
         line = self.code.count("\n", 0, offset) + 1
@@ -124,7 +112,11 @@ class Program:
         return replace(self._lines[min(line, len(self._lines)) - 1].place, column=column)
 
     def _in(self, *blocks: str) -> dict[str, Declaration]:
-        return {d.name: d for d in self._declarations if d.block in blocks}
+        return {
+            d.name: Declaration(d.name, block, d.type, self.place(d.at), self.scope)
+            for block in blocks
+            for d in tree.declared_in(self.tree.blocks[block])
+        }
 
     def _syntax_error(self, error: Exception) -> DefinitionError:
         raw = error.object if isinstance(error, UnicodeDecodeError) else None
@@ -135,65 +127,3 @@ class Program:
         if re.fullmatch(r"\S+\.stan", self.code.strip()):
             message = f"To read the program from a file, write `{{file: {self.code.strip()}}}`."
         return place.error(message)
-
-    def _find_blocks(self) -> Iterator[tuple[str, _Item]]:
-        words: list[str] = []
-        for item in _nest(_TOKEN.finditer(self.code)):
-            if item.text != "{":
-                words.append(item.text)
-                continue
-            yield " ".join(words), item
-            words = []
-
-    def _declared_by(self, items: list[_Item], block: str) -> Iterator[Declaration]:
-        """Reads `array[...] type<...>[...] name = value, name`, and skips other statements."""
-        sizes: list[str] = []
-        if items and items[0].text == "array":
-            sizes, items = self._listed(items[1].parts), items[2:]
-        if not items or not _TYPE.fullmatch(kind := items[0].text):
-            return
-        items = items[1:]
-        constraints: list[str] = []
-        if items[0].text == "<":
-            end = [item.text for item in items].index(">")
-            constraints, items = self._listed(items[1:end]), items[end + 1 :]
-        if items[0].text in _CLOSING:
-            own = self._listed(items[0].parts) if items[0].text == "[" else []
-            sizes += own * 2 if kind in _SQUARE and len(own) == 1 else own
-            items = items[1:]
-        for name, *_ in _split(items, ","):
-            place = self.place(name.start)
-            yield Declaration(name.text, block, kind, tuple(sizes), tuple(constraints), place)
-
-    def _listed(self, items: Sequence[_Item]) -> list[str]:
-        parts = _split(items, ",")
-        return [" ".join(self.code[part[0].start : part[-1].end].split()) for part in parts]
-
-
-def _nest(tokens: Iterator[re.Match[str]]) -> list[_Item]:
-    open_groups: list[tuple[re.Match[str], list[_Item]]] = []
-    items: list[_Item] = []
-    for token in tokens:
-        if token.group() in _CLOSING:
-            open_groups.append((token, items))
-            items = []
-        elif token.group() in _CLOSING.values():
-            (opening, items), parts = open_groups.pop(), tuple(items)
-            items.append(_Item(opening.group(), opening.start(), token.end(), parts))
-        else:
-            items.append(_Item(token.group(), *token.span()))
-    return items
-
-
-def _split(items: Sequence[_Item], separator: str, also_after: str = "") -> list[list[_Item]]:
-    """A `{...}` ends a statement too, unless it is an array on the right of `=`."""
-    parts: list[list[_Item]] = [[]]
-    assigning = False
-    for item in items:
-        if item.text == separator or (item.text == also_after and not assigning):
-            parts.append([])
-            assigning = False
-        else:
-            parts[-1].append(item)
-            assigning |= item.text == "="
-    return [part for part in parts if part]

@@ -62,7 +62,7 @@ class Run:
     def __init__(self, definition, fits=None):
         """`fits` stands for the store."""
         self.outline = outline = validate(definition)
-        runner, tuning = open_runner(definition, outline.engine), None
+        runner, tuning = open_runner(definition, outline), None
         self.fits = {} if fits is None else fits
         self.outcomes, self.records = [], []
         for number in range(1, outline.replicates + 1):

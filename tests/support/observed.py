@@ -54,7 +54,7 @@ class Found:
     def __init__(self, definition, fits=None):
         """`fits` stands for the store."""
         self.outline = outline = validate(definition)
-        runner = open_runner(definition, outline.engine)
+        runner = open_runner(definition, outline)
         self.fits = {} if fits is None else fits
         self.outcomes = []
         for number in range(1, outline.replicates + 1):

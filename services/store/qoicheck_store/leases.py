@@ -47,6 +47,7 @@ class Lease:
     seconds: float
     numbers: tuple[int, ...]
     tuning: Tuning | None
+    restarts: int  # Of its check, whose outline changes only with them.
 
     @property
     def held(self) -> ColumnElement[bool]:
@@ -66,7 +67,7 @@ def claim(db: Database, check_id: str, most: int, seconds: float) -> Lease | Non
     with db.writing() as connection:
         if not (check := _serve(connection, check_id, seconds)):
             return None
-        chosen, owner = check
+        chosen, owner, restarts = check
         pilot = waiting.where(replicates.c.number <= PILOTS).limit(1)
         if not (rows := connection.execute(waiting.limit(most) if chosen else pilot).all()):
             return None
@@ -77,11 +78,14 @@ def claim(db: Database, check_id: str, most: int, seconds: float) -> Lease | Non
             .where(of_check, replicates.c.number.in_(numbers))
             .values(state="leased", lease=token, leased_until=Now() + seconds)
         )
-    return Lease(token, check_id, owner, seconds, numbers, _TUNING.validate_json(chosen or "null"))
+    tuning = _TUNING.validate_json(chosen or "null")
+    return Lease(token, check_id, owner, seconds, numbers, tuning, restarts)
 
 
-def _serve(connection: Connection, check_id: str, seconds: float) -> tuple[str | None, str] | None:
-    """Locks a check that this worker may serve, and gives its tuning and its owner.
+def _serve(
+    connection: Connection, check_id: str, seconds: float
+) -> tuple[str | None, str, int] | None:
+    """Locks a check that this worker may serve, and gives its tuning, owner and restarts.
 
     Versions can draw differently, so a check never mixes them. It stays with the workers of its
     own versions while they serve it, and otherwise starts again with ours.
@@ -91,11 +95,11 @@ def _serve(connection: Connection, check_id: str, seconds: float) -> tuple[str |
     is_ours = func.coalesce(checks.c.drawn_with, DRAWN_WITH) == DRAWN_WITH
     serve = update(checks).where(active(check_id), is_ours | is_left)
     serve = serve.values(state="running", served_at=Now())
-    found = serve.returning(checks.c.tuning, checks.c.owner, checks.c.drawn_with)
+    found = serve.returning(checks.c.tuning, checks.c.owner, checks.c.restarts, checks.c.drawn_with)
     if not (check := connection.execute(found).first()):
         return None
     if check.drawn_with == DRAWN_WITH:
-        return check.tuning, check.owner
+        return check.tuning, check.owner, check.restarts
     start_again(connection, check_id, _outline(connection, check_id))
     return _serve(connection, check_id, seconds)
 
@@ -110,6 +114,10 @@ def renew(db: Database, lease: Lease) -> bool:
     with db.writing() as connection:
         if not _lock_if_active(connection, lease.check_id):
             return False
+        if not lease.numbers:
+            same = checks.c.id == lease.check_id, checks.c.restarts == lease.restarts
+            conclude = update(checks).where(*same).values(concluding_until=Now() + lease.seconds)
+            return connection.execute(conclude).rowcount > 0
         extend = update(replicates).where(lease.held).values(leased_until=Now() + lease.seconds)
         return connection.execute(extend).rowcount > 0
 
@@ -150,16 +158,20 @@ def expire(db: Database) -> set[str]:
     return check_ids
 
 
-def claim_conclusion(db: Database, seconds: float, only: str | None = None) -> str | None:
-    """A check whose replicates have all ended, and whose result nobody else is computing."""
+def claim_conclusion(db: Database, seconds: float, only: str | None = None) -> Lease | None:
+    """A lease without replicates, on a check that has only its result left to compute."""
     with db.reading() as connection:
         ready = connection.scalar(select(checks.c.id).where(active(only), TO_CONCLUDE).limit(1))
     if ready is None:
         return None
     with db.writing() as connection:
         mine = update(checks).where(active(ready), TO_CONCLUDE)
-        taken = connection.execute(mine.values(concluding_until=Now() + seconds))
-        return ready if taken.rowcount else None
+        mine = mine.values(concluding_until=Now() + seconds)
+        taken = mine.returning(checks.c.owner, checks.c.tuning, checks.c.restarts)
+        if not (check := connection.execute(taken).first()):
+            return None
+    tuning = _TUNING.validate_json(check.tuning or "null")
+    return Lease("", ready, check.owner, seconds, (), tuning, check.restarts)
 
 
 def _lock_if_active(connection: Connection, check_id: str) -> bool:

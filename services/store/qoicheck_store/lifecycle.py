@@ -70,6 +70,14 @@ def submit(
     return check_id
 
 
+def fall_back(db: Database, check_id: str, restarts: int, outline: Outline) -> None:
+    """Starts a check again by another outline, unless it has since those `restarts`."""
+    same = checks.c.id == check_id, checks.c.state.in_(ACTIVE), checks.c.restarts == restarts
+    with db.writing() as connection:
+        if connection.scalar(select(checks.c.id).where(*same).with_for_update(key_share=True)):
+            start_again(connection, check_id, outline)
+
+
 def start_again(connection: Connection, check_id: str, outline: Outline) -> None:
     """Puts every replicate of a locked check back in the queue. Leases on them no longer hold."""
     fits.forget(connection, check_id)
@@ -79,7 +87,8 @@ def start_again(connection: Connection, check_id: str, outline: Outline) -> None
         .where(replicates.c.check_id == check_id)
         .values(**GIVEN_BACK, lost=0, record=None, scores=None, fit=None, other_fit=None)
     )
-    connection.execute(update(checks).where(checks.c.id == check_id).values(_at_the_start(outline)))
+    anew = _at_the_start(outline) | {"restarts": checks.c.restarts + 1, "concluding_until": None}
+    connection.execute(update(checks).where(checks.c.id == check_id).values(anew))
 
 
 def _at_the_start(outline: Outline) -> dict[str, object]:

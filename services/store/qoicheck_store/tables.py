@@ -77,6 +77,7 @@ checks = Table(
     Column("idempotency_key", String(255)),
     Column("served_at", Double, nullable=False, server_default="0"),  # Its last claim.
     Column("drawn_with", Text),  # The versions that all its replicates come from.
+    Column("restarts", Integer, nullable=False, server_default="0"),
     Index("checks_by_key", "owner", "idempotency_key", unique=True),
     Index("checks_by_state", "state", "created_at"),
     Index("checks_by_age", "created_at"),

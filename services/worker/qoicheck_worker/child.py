@@ -12,7 +12,8 @@ from contextlib import suppress
 from multiprocessing.connection import Connection
 
 from qoicheck_core import limits
-from qoicheck_core.errors import DefinitionError, EngineUnavailable, Problem
+from qoicheck_core.calibration.replicate import Calibration
+from qoicheck_core.errors import DefinitionError, EngineFault, EngineUnavailable, Problem
 from qoicheck_core.kinds import open_runner, validate
 from qoicheck_core.payloads import Outcome
 from qoicheck_core.stan import compiling
@@ -49,8 +50,10 @@ def serve(parent: Connection) -> None:
         try:
             if request.action == "validate" and request.definition:
                 reply = Reply(outline=validate(request.definition))
-            elif request.action == "load" and request.definition:
-                runner = open_runner(request.definition, request.engine)
+            elif request.action == "load" and request.definition and request.outline:
+                runner = open_runner(request.definition, request.outline)
+            elif request.action == "confirm" and isinstance(runner, Calibration):
+                runner.confirm(request.replicate, request.tuning, fetch)
             elif request.action == "starter":
                 reply = Reply(text=starter(request.file, request.code, {}))
             elif request.action == "compile":
@@ -64,6 +67,8 @@ def serve(parent: Connection) -> None:
             reply = Reply(problems=error.problems)
         except EngineUnavailable as error:
             reply = Reply(unavailable=str(error))
+        except EngineFault as fault:
+            reply = Reply(fault=(str(fault), fault.may_be_rewrites))
         except MemoryError:
             reply = Reply(problems=(Problem(message=limits.OUT_OF_MEMORY),))
         except Exception as error:

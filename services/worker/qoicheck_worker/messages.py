@@ -2,18 +2,18 @@
 
 from typing import Literal
 
-from qoicheck_core.definition import Definition, EngineName
+from qoicheck_core.definition import Definition
 from qoicheck_core.errors import Frozen, Problem
 from qoicheck_core.fitting.records import Tuning
 from qoicheck_core.records import Outline, Replicate
 
 
 class Request(Frozen):
-    """`load` takes a definition and an engine. `fit` takes a replicate of the one last loaded."""
+    """`load` takes a definition and its outline. `fit` and `confirm` take a replicate of it."""
 
-    action: Literal["validate", "load", "fit", "compile", "starter"]
+    action: Literal["validate", "load", "fit", "confirm", "compile", "starter"]
     definition: Definition | None = None
-    engine: EngineName | None = None
+    outline: Outline | None = None
     code: str = ""
     file: str = ""
     replicate: int = 0
@@ -37,3 +37,4 @@ class Reply(Frozen):
     problems: tuple[Problem, ...] = ()
     text: str = ""
     unavailable: str | None = None
+    fault: tuple[str, bool] | None = None  # An `EngineFault`: its message, and `may_be_rewrites`.

@@ -3,11 +3,12 @@
 import signal
 import time
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 
 from qoicheck_core import limits
-from qoicheck_core.definition import Definition, EngineName
-from qoicheck_core.errors import DefinitionError, EngineUnavailable, Problem
+from qoicheck_core.definition import Definition
+from qoicheck_core.errors import DefinitionError, EngineFault, EngineUnavailable, Problem
 from qoicheck_core.fitting.records import Tuning
 from qoicheck_core.payloads import Outcome
 from qoicheck_core.records import Outline, Replicate
@@ -25,7 +26,7 @@ class Job:
     """What a fit process needs for a check's replicates. `fetch` looks in the fit store."""
 
     definition: Definition
-    engine: EngineName | None
+    outline: Outline
     tuning: Tuning | None
     fetch: Callable[[str], bytes | None]
 
@@ -40,7 +41,7 @@ class FitProcess:
     def __init__(self, *, compiles: bool = False) -> None:
         self._compiles = compiles
         self._child: Child | None = None
-        self._loaded: tuple[Definition, EngineName | None] | None = None
+        self._loaded: tuple[Definition, Outline] | None = None
 
     def start(self) -> Child:
         """Calling it early lets the child's imports overlap other work."""
@@ -95,15 +96,22 @@ class FitProcess:
                 break
         return Outcome(record.changed(status=status, error=error), values=values)
 
+    def confirm(self, job: Job, number: int, tick: Tick) -> None:
+        """Witnesses a replicate's fit. Raises `EngineFault` if the witness disagrees."""
+        request = Request(action="confirm", replicate=number, tuning=job.tuning)
+        with suppress(Crashed, TimeoutError, DefinitionError):  # These say nothing against the fit.
+            self._load(job, tick)
+            list(self._ask(request, job.definition.sampler.seconds, tick, job.fetch))
+
     def _load(self, job: Job, tick: Tick) -> None:
         self.start()
-        if self._loaded != (job.definition, job.engine):
+        if self._loaded != (job.definition, job.outline):
             self._renew_for_cmdstan()
-            request = Request(action="load", definition=job.definition, engine=job.engine)
+            request = Request(action="load", definition=job.definition, outline=job.outline)
             self._loaded = None
             seconds = max(job.definition.sampler.seconds, limits.VALIDATION_SECONDS)
             list(self._ask(request, seconds, tick))
-            self._loaded = job.definition, job.engine
+            self._loaded = job.definition, job.outline
 
     def _renew_for_cmdstan(self) -> None:
         """A child cannot reach one that was installed after it started."""
@@ -145,6 +153,8 @@ class FitProcess:
             raise DefinitionError(*reply.problems)
         if reply.unavailable:
             raise EngineUnavailable(reply.unavailable)
+        if reply.fault:
+            raise EngineFault(reply.fault[0], may_be_rewrites=reply.fault[1])
         yield reply, frames
 
 

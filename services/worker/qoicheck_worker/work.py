@@ -4,30 +4,34 @@ import logging
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 
 from sqlalchemy.exc import OperationalError
 
 from qoicheck_core.calibration.records import PILOTS
-from qoicheck_core.definition import Definition, EngineName
-from qoicheck_core.errors import EngineUnavailable, Problem
+from qoicheck_core.definition import Definition
+from qoicheck_core.errors import EngineFault, EngineUnavailable, Problem
+from qoicheck_core.fitting.fallback import after_fault
 from qoicheck_core.payloads import Outcome
+from qoicheck_core.records import Outline
 from qoicheck_core.results import conclude
 from qoicheck_store import fits, leases, lifecycle, queries, turns
 from qoicheck_store.database import Database
 from qoicheck_store.leases import Lease
 from qoicheck_store.refusals import NotFound
-from qoicheck_worker import settings
+from qoicheck_worker import confinement, settings
 from qoicheck_worker.logs import log_outage
 from qoicheck_worker.pool import Pool
-from qoicheck_worker.process import FitProcess, Job
+from qoicheck_worker.process import FitProcess, Job, Tick
 
 log = logging.getLogger(__name__)
 
 _RENEW_SECONDS = 1.0
 _BATCH_SECONDS = 0.5
 _MOST_IN_BATCH = 50
+_AUDITED = 60  # More fits that are witnessed before a check is reported as not passed.
 _TURN_SECONDS = 2.0  # Changing to another check costs the loading of its program.
 
 
@@ -41,7 +45,8 @@ class _Check:
 
     check_id: str
     definition: Definition
-    engine: EngineName | None
+    outline: Outline
+    restarts: int
     batch: int = 1
     turn_ends: float = 0
 
@@ -92,14 +97,17 @@ class Worker:
             yield
             try:
                 if ready := leases.claim_conclusion(self.db, self._lease_seconds, self.only):
-                    self._conclude(ready)
+                    self._conclude(process, self._check(ready), ready)
                 elif lease := self._claim(check, candidates):
                     # Others have gone idle if they had to wait for the pilots.
-                    is_new = not check or check.check_id != lease.check_id
+                    is_new = not check or (check.check_id, check.restarts) != (
+                        lease.check_id,
+                        lease.restarts,
+                    )
                     if is_new or lease.numbers[0] == PILOTS + 1:
                         self.wake()
                     if is_new or not check:
-                        check = self._check(lease.check_id)
+                        check = self._check(lease)
                     self._fit(process, check, lease)
                 else:
                     return
@@ -118,12 +126,18 @@ class Worker:
                     return lease
         return None
 
-    def _check(self, check_id: str) -> _Check:
-        engine, ends = queries.outline(self.db, check_id).engine, time.monotonic() + _TURN_SECONDS
-        return _Check(check_id, queries.definition(self.db, check_id), engine, turn_ends=ends)
+    def _check(self, lease: Lease) -> _Check:
+        stored = (
+            queries.definition(self.db, lease.check_id),
+            queries.outline(self.db, lease.check_id),
+        )
+        ends = time.monotonic() + _TURN_SECONDS
+        return _Check(lease.check_id, *stored, lease.restarts, turn_ends=ends)
 
-    def _fit(self, process: FitProcess, check: _Check, lease: Lease) -> None:
-        started = renewed = time.monotonic()
+    @contextmanager
+    def _working(self, check: _Check, lease: Lease) -> Iterator[tuple[Job, Tick]]:
+        """Yields what a fit process needs, and deals with whatever stops the check."""
+        renewed = time.monotonic()
 
         def tick() -> None:
             nonlocal renewed
@@ -134,20 +148,31 @@ class Worker:
                     raise _Abandoned
                 renewed = time.monotonic()
 
-        job = Job(check.definition, check.engine, lease.tuning, partial(self._fetch, lease.owner))
-        outcomes: list[Outcome] = []
+        fetch = partial(self._fetch, lease.owner)
         try:
+            try:
+                yield Job(check.definition, check.outline, lease.tuning, fetch), tick
+            except EngineFault as fault:
+                log.warning("stanli was found wrong.", extra={"check": lease.check_id})
+                outline = after_fault(check.outline, fault, has_cmdstan=bool(confinement.cmdstan()))
+                lifecycle.fall_back(self.db, lease.check_id, lease.restarts, outline)
+                self.wake()
+        except _Abandoned:
+            pass
+        except EngineUnavailable as error:
+            log.error("The check has no engine to run on.", extra={"check": lease.check_id})
+            problem = Problem(field="sampler.engine", message=str(error))
+            lifecycle.fail(self.db, lease.check_id, problem)
+
+    def _fit(self, process: FitProcess, check: _Check, lease: Lease) -> None:
+        started = time.monotonic()
+        outcomes: list[Outcome] = []
+        with self._working(check, lease) as (job, tick):
             for number in lease.numbers:
                 outcomes.append(process.fit(job, number, tick))
                 if (elapsed := time.monotonic() - started) > 4 * _BATCH_SECONDS:
                     break  # Slower than expected: commit, and let others share the rest.
             check.batch = max(1, min(_MOST_IN_BATCH, int(_BATCH_SECONDS * len(outcomes) / elapsed)))
-        except _Abandoned:
-            pass
-        except EngineUnavailable as error:
-            log.error("%s", error, extra={"check": lease.check_id})
-            problem = Problem(field="sampler.engine", message=str(error))
-            lifecycle.fail(self.db, lease.check_id, problem)
         leases.settle(self.db, lease, outcomes)
         for record in (outcome.record for outcome in outcomes):  # An error's text may quote data.
             about = {
@@ -178,21 +203,22 @@ class Worker:
             log_outage(error)
             return True
 
-    def _conclude(self, check_id: str) -> None:
-        self._trim()
+    def _conclude(self, process: FitProcess, check: _Check, lease: Lease) -> None:
+        check_id = lease.check_id
         try:
-            result = conclude(
-                queries.definition(self.db, check_id),
-                queries.outline(self.db, check_id),
-                queries.records(self.db, check_id),
-                queries.stored(self.db, check_id),
-            )
+            records, stored = queries.records(self.db, check_id), queries.stored(self.db, check_id)
+            result = conclude(check.definition, check.outline, records, stored)
         except NotFound, OperationalError:
             raise
         except Exception as error:
             log.exception("Could not conclude.", extra={"check": check_id})
             problem = Problem(message=f"The result could not be computed: {error!r}")
             lifecycle.fail(self.db, check_id, problem)
-        else:
+            return
+        unwitnessed = [record.replicate for record in records if record.witnessed is False]
+        with self._working(check, lease) as (job, tick):
+            for number in unwitnessed[:_AUDITED] if result.verdict != "pass" else ():
+                process.confirm(job, number, tick)
+            self._trim()
             lifecycle.succeed(self.db, check_id, result)
             log.info("Concluded.", extra={"check": check_id, "verdict": result.verdict})

@@ -1,0 +1,1 @@
+"""A Stan program as a tree: parsed once, typed, searched, rewritten and printed back."""
