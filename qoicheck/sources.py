@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Mapping
+from datetime import date
 from pathlib import Path
 from typing import Any
 
@@ -52,12 +53,21 @@ def _plain(value: Any, path: str) -> Any:
         return value.write_csv(null_value="NA")
     if hasattr(value, "columns"):  # pandas. An index without a name holds only row numbers.
         return value.to_csv(index=any(value.index.names), na_rep="NA")
+    if str(getattr(value, "dtype", "")) == "datetime64[ns]":  # NumPy would list it as numbers.
+        value = value.astype("datetime64[us]")
     if hasattr(value, "tolist"):
         value = value.tolist()
     if isinstance(value, Mapping):
         return {str(k): _plain(item, join_path(path, str(k))) for k, item in value.items()}
     if isinstance(value, list | tuple | range):
-        return [x if type(x) in (float, int) else _plain(x, path) for x in value]
+        return [x if type(x) in (float, int) else _item(x, path) for x in value]
     if value is None or isinstance(value, str | int | float):
         return value
     raise Place(path).error(f"A definition cannot hold a {type(value).__name__}.")
+
+
+def _item(value: Any, path: str) -> Any:
+    """An item of a list. A date is its label, and pandas's NaT is missing."""
+    if isinstance(value, date):
+        return str(value).removesuffix(" 00:00:00") if value == value else None
+    return _plain(value, path)

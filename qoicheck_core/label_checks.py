@@ -1,8 +1,9 @@
 """Refuses a misspelt label. `==` would be false in every row, on both sides alike."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from qoicheck_core.errors import Place, suggestion
+from qoicheck_core.inputs.dates import respelt
 from qoicheck_core.language.arrays import is_text
 from qoicheck_core.language.syntax import (
     Call,
@@ -31,13 +32,23 @@ def check_labels(names: Namespace) -> None:
         is_complete = fitted or name not in names.model
         for label, place in asked.items() if is_complete else ():
             if (known := fitted | given) and label not in known:
-                raise place.error(f"`{name}` is never `{label[:40]}`.{suggestion(label, known)}")
+                raise place.error(f"`{name}` is never `{label[:40]}`.{_advice(label, known)}")
+        for label in sorted(respelt(given, fitted)):
+            raise given[label].error(
+                f"The data write `{label}` of `{name}` in another way.{_advice(label, fitted)}"
+            )
         for label, place in given.items() if fitted and name in in_model - coded else ():
             if label not in fitted and label not in asked:
                 raise place.error(
                     f"The label `{label[:40]}` of `{name}` is not in the data, and the model does "
                     f"not ask for it.{suggestion(label, fitted)}"
                 )
+
+
+def _advice(label: str, known: Collection[str]) -> str:
+    if same := respelt([label], known):
+        return f" That date has the label `{same[label]}`, so write that."
+    return suggestion(label, known)
 
 
 def _comparisons(statements: list[Statement]) -> Iterator[tuple[str, Text]]:

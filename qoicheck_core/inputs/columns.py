@@ -6,6 +6,7 @@ from functools import cache, partial
 import numpy as np
 
 from qoicheck_core.errors import Place
+from qoicheck_core.inputs.dates import respelt
 from qoicheck_core.inputs.layout import refuse_total
 from qoicheck_core.inputs.stan_json import JsonTable, is_json
 from qoicheck_core.inputs.table import Table
@@ -75,6 +76,8 @@ class Columns:
                 )
         if first.shape[1:] != second.shape[1:] or len(second) != other.rows:
             raise other.place.error(f"`{name}` has another shape than in `observed`.")
+        if is_text(first) and (same := respelt(second.flat, first.flat)):
+            second = np.array([same.get(x, x) for x in second.flat], object).reshape(second.shape)
         return np.concatenate([first, second])
 
 

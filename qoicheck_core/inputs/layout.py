@@ -14,6 +14,7 @@ from qoicheck_core import limits
 from qoicheck_core.errors import Place
 from qoicheck_core.language.arrays import Array
 
+MISSING = ("", "NA", "na", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", ".")
 _SEPARATORS = "\t;|, "
 _SAMPLE = 200
 _ROWS_AT_ONCE = 20_000

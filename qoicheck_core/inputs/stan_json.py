@@ -10,8 +10,9 @@ from typing import Any
 import numpy as np
 
 from qoicheck_core.errors import Place
-from qoicheck_core.inputs.layout import as_name
-from qoicheck_core.language.arrays import Array
+from qoicheck_core.inputs.dates import dated
+from qoicheck_core.inputs.layout import MISSING, as_name
+from qoicheck_core.language.arrays import Array, is_text
 from qoicheck_core.stan.program import Declaration
 
 _TRUTH = {"true": 1, "false": 0}
@@ -119,4 +120,13 @@ class JsonTable:
         if self.names.count(name) > 1:
             raise self._place.error(f"Two columns are called `{name}`.")
         value = as_array(self._values[self.names.index(name)], f"`{name}`", self._place)
+
+        def fault(row: int, what: str) -> Exception:
+            return self._place.error(f"Row {row + 1} of `{name}` {what}")
+
+        if is_text(value):
+            for row, cell in enumerate(value.flat):
+                if cell in MISSING:
+                    raise fault(row, f"is missing (`{cell}`). Give the value, or remove the row.")
+            value = dated(value, fault)
         return unboxed(value, self._declared.get(name))

@@ -4,15 +4,18 @@ import re
 import unicodedata
 from collections.abc import Collection
 from contextlib import suppress
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 
 import numpy as np
 
 from qoicheck_core.errors import DefinitionError, Place
-from qoicheck_core.inputs.layout import as_name, read_layout
+from qoicheck_core.inputs.dates import dated
+from qoicheck_core.inputs.layout import MISSING, as_name, read_layout
 from qoicheck_core.language.arrays import Array
 
-_MISSING = ("", "NA", "na", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", ".")
+_FULL_WIDTH = re.compile(
+    r"[\uff0b-\uff19]+"
+)  # Digits and signs, as East Asian keyboards type them.
 _TRUTH = {"true": 1.0, "false": 0.0}
 _SPACES = " \xa0\u202f'\u2019"
 # By decimal mark. The other mark, a space or an apostrophe may group thousands.
@@ -24,11 +27,6 @@ _NUMBER = {
     )
     for mark, other in (".,", ",.")
 }
-_DATE = re.compile(
-    r"\d\d?[-/. ]+(\d\d?|[a-z]{3,9})[-/. ]+\d\d(\d\d)?|[a-z]{3,9}\.? \d\d?,? \d{4}"
-    r"|\d{4}[-/.](\d[-/.]\d\d?|\d\d[-/.]\d)",
-    re.IGNORECASE,
-)
 
 
 class Table:
@@ -51,7 +49,7 @@ class Table:
         return _labels(self._cells(name, rows, missing=("",)))
 
     def is_missing(self, name: str) -> Array:
-        return _among(self.layout.cells[:, self.names.index(name)], _MISSING)
+        return _among(self.layout.cells[:, self.names.index(name)], MISSING)
 
     def numbers(self, name: str) -> Array:
         """Text is an error."""
@@ -66,20 +64,17 @@ class Table:
         cells = self._cells(name)
         if (numbers := self._numbers(name, cells)) is not None:
             return numbers
-        if all(map(_DATE.fullmatch, cells[:1000])):
-            advice = "Dates sort as text, so write them as 2024-01-31, or as numbers."
-            raise self._fault(name, 0, f"is `{cells[0]}`. {advice}")
-        return _labels(cells)
+        return dated(_labels(cells), partial(self._fault, name))
 
     def _cells(
-        self, name: str, rows: Array | None = None, missing: Collection[str] = _MISSING
+        self, name: str, rows: Array | None = None, missing: Collection[str] = MISSING
     ) -> Array:
         if self.names.count(name) > 1:
             raise self.place().error(f"Two columns are called `{name}`.")
         cells = self.layout.cells[slice(None) if rows is None else rows, self.names.index(name)]
         if (absent := np.flatnonzero(_among(cells, missing))).size:
-            more = f", as are {absent.size - 1} more" * (absent.size > 1)
-            found = f" (`{cells[absent[0]]}`)" * bool(cells[absent[0]])
+            more = f", as are {absent.size - 1} more" if absent.size > 1 else ""
+            found = f" (`{cells[absent[0]]}`)" if cells[absent[0]] else ""
             advice = "Give the value, or remove the row."
             row = int(absent[0] if rows is None else rows[absent[0]])
             raise self._fault(name, row, f"is missing{found}{more}. {advice}")
@@ -90,32 +85,56 @@ class Table:
 
     def _numbers(self, name: str, cells: Array) -> Array | None:
         # NumPy would read the label `1_2` as 12.
-        if self.layout.separator != ";" and not np.strings.count(cells, "_").any():
+        if not np.strings.count(cells, "_").any():
             with suppress(ValueError):
-                return cells.astype(np.float64)
+                numbers = cells.astype(np.float64)
+                pointed = cells[np.strings.count(cells, ".") > 0]
+                if not (pointed.size and all(map(_NUMBER[","].fullmatch, pointed))):
+                    return numbers
         distinct = set(cells.tolist())
         if all(cell.lower() in _TRUTH for cell in distinct):
             return np.array([_TRUTH[cell.lower()] for cell in cells.tolist()])
-        marks = [mark for mark, number in _NUMBER.items() if all(map(number.fullmatch, distinct))]
-        marked = next((cell for cell in cells if "." in cell or "," in cell), None)
-        if len(marks) > 1 and marked and (marks := self._marks_elsewhere) != marks[:1]:
-            raise self._fault(
-                name,
-                cells.tolist().index(marked),
-                f"is `{marked}`, where the mark may be decimal or group thousands. "
-                "Save the table with decimal points and commas between the columns.",
-            )
-        if not marks:
+        if any(map(_FULL_WIDTH.fullmatch, distinct)):
+            narrow = [unicodedata.normalize("NFKC", cell) for cell in cells.tolist()]
+            return self._numbers(name, np.array(narrow, cells.dtype))
+        if not (mark := self._mark(name, cells, distinct)):
             return None
-        plain = {ord(c): None for c in f".,{_SPACES}"} | {ord(marks[0]): ".", 0x2212: "-"}
+        plain = {ord(c): None for c in f".,{_SPACES}"} | {ord(mark): ".", 0x2212: "-"}
         return np.array([float(cell.translate(plain)) for cell in cells.tolist()])
 
+    def _mark(self, name: str, cells: Array, distinct: set[str]) -> str | None:
+        """The column's decimal mark, or None if it does not hold numbers."""
+        if len(marks := _marks(distinct)) == 1:
+            return marks
+        if not marks:
+            if all(_marks([cell]) for cell in distinct):
+                point, comma = (next(c for c in cells if _marks([c]) == mark) for mark in ".,")
+                what = f"is `{comma}`, but another is `{point}`. Use one decimal mark."
+                raise self._fault(name, cells.tolist().index(comma), what)
+            return None
+        if not (marked := next((cell for cell in cells if "." in cell or "," in cell), None)):
+            return "."
+        if len(self._shown_marks) == 1:
+            return self._shown_marks
+        if self.layout.separator == "," and not any("," in cell for cell in distinct):
+            return "."
+        raise self._fault(
+            name,
+            cells.tolist().index(marked),
+            f"is `{marked}`, where the mark may be decimal or group thousands. "
+            "Save the table with decimal points and commas between the columns.",
+        )
+
     @cached_property
-    def _marks_elsewhere(self) -> list[str]:
-        """The decimal marks that no number among the first rows rules out."""
-        cells = self.layout.cells[:1000].ravel()[:50_000].tolist()
-        fits = [{m for m, number in _NUMBER.items() if number.fullmatch(c)} for c in cells]
-        return sorted({".", ","}.intersection(*filter(None, fits))) or [".", ","]
+    def _shown_marks(self) -> str:
+        """The decimal marks of the columns of numbers that can have only one."""
+        columns = (set(column.tolist()).difference(MISSING) for column in self.layout.cells.T)
+        return "".join({marks for marks in map(_marks, columns) if len(marks) == 1})
+
+
+def _marks(cells: Collection[str]) -> str:
+    """The decimal marks with which all the cells are numbers."""
+    return "".join(mark for mark, number in _NUMBER.items() if all(map(number.fullmatch, cells)))
 
 
 def _among(cells: Array, words: Collection[str]) -> Array:

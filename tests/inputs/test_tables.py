@@ -27,6 +27,7 @@ FORMS = {
     "empty rows": CLEAN.replace("\n", "\n\n,,\n"),
     "empty columns": CLEAN.replace("\n", ",,\n"),
     "a typographic minus": CLEAN.replace("-", "\u2212"),
+    "full-width digits": CLEAN.replace("1.5", "\uff11\uff0e\uff15"),
     "write.csv": '"","site","height","n"\n"1","Oak Hill",1.5,3\n"2","Elm",-2.25,1200\n'
     '"3","Elm",10,5\n',
     "write.table": '"site" "height" "n"\n"1" "Oak Hill" 1.5 3\n"2" "Elm" -2.25 1200\n'
@@ -43,6 +44,26 @@ def read(text, names=tuple(VALUES)):
 @pytest.mark.parametrize("form", FORMS)
 def test_a_form_reads_as_the_clean_table(form):
     assert read(FORMS[form]) == VALUES
+
+
+@pytest.mark.parametrize("separator", ["\t", "|", ";", " ", ","])
+@pytest.mark.parametrize(
+    ("cell", "other", "expected"),
+    [
+        ("1.234", "0,5", 1234),
+        ("1.234", "0.5", 1.234),
+        ("1,234", "0,5", 1.234),
+        ("1,234", ".5", 1234),
+    ],
+)
+def test_a_table_has_one_decimal_mark_however_late_it_shows(separator, cell, other, expected):
+    rows = [("y", "x"), *[(cell, "1")] * 1500, (cell, "NA"), (cell, other)]
+    text = "\n".join(separator.join(f'"{cell}"' for cell in row) for row in rows)
+    assert set(read(text, ["y"])["y"]) == {expected}
+
+
+def test_labels_do_not_decide_the_decimal_mark():
+    assert read("y\tx\tnote\n1.234\t0.5\t1,2\n2.500\t1\tnone\n", ["y"]) == {"y": [1.234, 2.5]}
 
 
 @pytest.mark.parametrize(
@@ -68,8 +89,11 @@ def test_a_column(text, name, expected):
         ("y\n1\nNA\n3\n", 3, r"Row 2 of the column `y` is missing \(`NA`\)"),
         ("y\n1\n\n3\n", 3, "Row 2 of the column `y` is empty"),
         ('{"y": [1, null, 3]}', None, r"`y` has a missing value at \[2\]"),
+        ('{"y": ["a", "n/a"]}', None, r"Row 2 of `y` is missing \(`n/a`\)"),
         ("x;y\n1;1.234\n2;5\n", 2, "the mark may be decimal or group thousands"),
-        ("x,y\n1,01/02/2024\n", 2, "write them as 2024-01-31"),
+        ("x\ty\n1\t1.234\n2\t5\n", 2, "the mark may be decimal or group thousands"),
+        ("x|z|y\n0.5|0,5|1.234\n", 2, "the mark may be decimal or group thousands"),
+        ("x;y\n1;0.5\n2;0,5\n", 3, "Row 2 of the column `y` is `0,5`, but another is `0.5`"),
         ("x,y\n1,2\n1,2\n1,2,3\n", 4, "This row has 3 cells, and the header 2"),
         ("x,y\na,1\nb,2\nTotal,3\n", 4, "The last row is labelled `Total`"),
         ("y,y\n1,2\n", None, "Two columns are called `y`"),
