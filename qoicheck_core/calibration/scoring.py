@@ -15,7 +15,8 @@ from qoicheck_core.language.labels import Labels, common_labels
 from qoicheck_core.language.streams import stream
 from qoicheck_core.records import Pair
 from qoicheck_core.sides import Side
-from qoicheck_core.statistics.ranks import rank, ties
+from qoicheck_core.statistics.ranks import rank
+from qoicheck_core.statistics.rounding import Terms, ties_by_terms
 
 
 def score(simulation: Simulation, posterior_side: Side, times: int = 2) -> Scores:
@@ -66,12 +67,13 @@ def rank_pair(
     labels: Labels | None,
     seed: int,
     replicate: int,
+    terms: Terms = (),
 ) -> Block:
     """Each side has one simulation or two. The first is ranked."""
     shape = shape_of(true[0])
     true, draws = ([_by_element(x, size_of(true[0])) for x in side] for side in (true, draws))
     value, first = true[0][0], draws[0]
-    tied = ties(value, first)
+    tied = ties_by_terms(value, first, terms)
     rng = partial(stream, seed, replicate, "ties", pair.prior, pair.posterior)
     with np.errstate(all="ignore"):
         means = [x.mean(axis=0) for x in draws]
