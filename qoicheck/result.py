@@ -14,7 +14,8 @@ from qoicheck_core.errors import Problem
 lazy from qoicheck.checks import Checks
 lazy from qoicheck.terminal import as_text
 lazy from qoicheck_core.html import for_notebook
-lazy from qoicheck_core.results import has_misfit
+lazy from qoicheck_core.observed.judging import objections
+lazy from qoicheck_core.observed.records import Findings
 lazy from qoicheck_store.views import Check
 
 Destination = str | os.PathLike[str]
@@ -47,11 +48,15 @@ class Result:
         return check.result.reason if check.result else str(check.error or f"It is {check.state}.")
 
     def assert_passed(self) -> None:
-        """For pytest. On real data, a sound fit with nothing extreme or in conflict passes."""
+        """For pytest. On real data, a sound fit without findings passes."""
         __tracebackhide__ = True
         result = self.check.result
-        if not result or not (self.passed if self.verdict else not has_misfit(result)):
-            raise AssertionError(f"{self.reason}\n\n{self}")
+        if isinstance(result, Findings) and not self.verdict:
+            reasons = objections(result)
+        else:
+            reasons = [] if self.passed else [self.reason]
+        if reasons:
+            raise AssertionError(f"{' '.join(reasons)}\n\n{self}")
 
     @cached_property
     def comparisons(self) -> DataFrame:

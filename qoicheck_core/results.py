@@ -9,6 +9,7 @@ from qoicheck_core.calibration.series import collect
 from qoicheck_core.definition import Definition
 from qoicheck_core.observed import conclusion as observed
 from qoicheck_core.observed import tables as findings
+from qoicheck_core.observed.judging import objections
 from qoicheck_core.observed.records import Evidence, Findings, Shown
 from qoicheck_core.payloads import unpack_with
 from qoicheck_core.records import Outline, Replicate
@@ -39,7 +40,10 @@ def tables(result: AnyResult, names: str = "") -> list[Table]:
 
 
 def has_misfit(findings: AnyResult) -> bool:
-    return any(row.tone == "bad" for table in tables(findings) for row in table.rows)
+    """Whether a comparison fails, or a check on real data has findings."""
+    if isinstance(findings, Findings):
+        return bool(objections(findings))
+    return any(comparison.verdict == "fail" for comparison in findings.comparisons)
 
 
 def fits_in_words(result: AnyResult, reused: int) -> str:

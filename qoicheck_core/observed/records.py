@@ -10,6 +10,7 @@ from qoicheck_core.language.arrays import Array
 from qoicheck_core.records import Fits, Unchecked
 
 THRESHOLD = 0.05  # Of a sensitivity, as Kallioinen et al. (2024) advise.
+NOTABLE_SHIFT = 0.5  # Of a mean under an alternative, in posterior SDs.
 
 Finding = Literal["extreme", "suspect", "undefined", "ok", "weak"]  # Worst first.
 
@@ -38,11 +39,12 @@ class Statistic(Estimate):
     observed: Finite = Field(default=None, description="Its mean, if it reads parameters")
     p_value: Finite = Field(
         default=None,
-        description="P(replicated >= observed), with ties as half. In a divided check, the test "
-        "that `p_values` are uniform",
+        description="P(replicated >= observed), with ties as half, and with the observed data "
+        "counted in the nearer tail. In a divided check, the test that `p_values` are uniform",
     )
     p_values: tuple[float, ...] = Field(default=(), description="Of a divided check's blocks")
     p_adjusted: Finite = Field(default=None, description="For both tails, after Holm's correction")
+    beyond_all: bool = Field(default=False, description="Whether it lies beyond every replicate")
     finding: Finding | None = Field(default=None, description="Null without an observed value")
     summary: str = ""
 

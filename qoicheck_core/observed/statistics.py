@@ -16,7 +16,8 @@ from qoicheck_core.namespace import Namespace
 from qoicheck_core.observed.predictions import Predictions
 from qoicheck_core.observed.records import Estimate, Statistic
 from qoicheck_core.records import Unchecked
-from qoicheck_core.statistics.ranks import thin, ties
+from qoicheck_core.statistics.ranks import thin
+from qoicheck_core.statistics.rounding import ties_by_terms
 
 _ANY = "min({y})", "quantile({y}, 0.05)", "quantile({y}, 0.95)", "max({y})", "mean({y})", "sd({y})"
 _SHAPE = "skewness({y})", "quantile({y}, 0.75) - quantile({y}, 0.25)"
@@ -85,23 +86,29 @@ def examine_statistics(predictions: Predictions, *, defaults: bool) -> Tested:
     may_be_weak = is_posterior and not predictions.setting.held_out
     values = predictions.whole(nodes, _TWICE * may_be_weak)
 
-    statistics, columns = [], []
+    statistics, columns, tied_shares = [], [], []
     for use in uses:
         first, again = values[replicated[use]][0], values[replicated[use]][-1]
         real = values[observed[use]][0] if observed else np.full(first.shape, np.nan)
         if observed and (real.shape, labels_of(real)) != (first.shape, labels_of(first)):
             raise use.place.error(f"`{use}` has other elements for the replicated outcomes.")
+        flat = [np.asarray(x).reshape(len(x), -1) for x in (real, first, again)]
+        terms = [(predictions.side, group[use]) for group in (replicated, observed) if group]
+        tied = ties_by_terms(flat[0], flat[1], terms)
+        tied_shares += tied.mean(axis=0).tolist()
         for i, estimate in enumerate(estimates(use.name, first)):
-            a, b, c = (np.asarray(x).reshape(len(x), -1)[:, i] for x in (real, first, again))
+            a, b, c = (x[:, i] for x in flat)
             statistic = Statistic(**dict(estimate))
-            statistics.append(_judged(statistic, a, b, c, may_be_weak) if observed else statistic)
+            if observed:
+                statistic = _judged(statistic, a, b, c, tied[:, i], may_be_weak)
+            statistics.append(statistic)
             columns.append((a, b))
     kept = thin(
         predictions.count, min(predictions.count, _KEPT_NUMBERS // (len(columns) or 1), 1000)
     )
     both: Array = np.array(columns).reshape(len(columns), 2, predictions.count)
     arrays = {"observed": both[:, 0, kept].T, "replicated": both[:, 1, kept].T}
-    arrays["tied"] = ties(both[:, 0], both[:, 1]).mean(axis=1)
+    arrays["tied"] = np.array(tied_shares)
     found = (e for use in others for e in estimates(use.name, values[replicated[use]][0]))
     return Tested(tuple(statistics), tuple(found), tuple(unchecked), arrays)
 
@@ -140,14 +147,20 @@ def _defaults(predictions: Predictions) -> Iterator[Name]:
 
 
 def _judged(
-    statistic: Statistic, observed: Array, replicated: Array, again: Array, may_be_weak: bool
+    statistic: Statistic,
+    observed: Array,
+    replicated: Array,
+    again: Array,
+    tied: Array,
+    may_be_weak: bool,
 ) -> Statistic:
     defined = ~(np.isnan(observed) | np.isnan(replicated))
     if 1 - defined.mean() > _MOST_UNDEFINED:
         where = "the observed data" if np.isnan(observed).all() else "most replicated data sets"
         return statistic.changed(finding="undefined", summary=f"It is NaN for {where}.")
-    tied = ties(observed, replicated)[defined]
-    p = float((((replicated > observed)[defined] & ~tied) + tied / 2).mean())
+    tied = tied[defined]
+    above = float((((replicated > observed)[defined] & ~tied) + tied / 2).sum())
+    p = _p_value(above, len(tied))
     with np.errstate(all="ignore"):
         first, second = ((x[: len(again)] - observed[: len(again)]) for x in (replicated, again))
         finite = np.isfinite(first + second)
@@ -160,5 +173,11 @@ def _judged(
     return Statistic.model_validate(
         dict(statistic)
         | {"observed": value, "p_value": p, "finding": "weak" if weak else "ok"}
-        | {"summary": note * (not defined.all())}
+        | {"beyond_all": above in (0, len(tied)), "summary": "" if defined.all() else note}
     )
+
+
+def _p_value(above: float, total: int) -> float:
+    """The share above. The observed data count in the nearer tail, which is (b + 1) / (S + 1)."""
+    tail = min((min(above, total - above) + 1) / (total + 1), 0.5)
+    return tail if 2 * above < total else 1 - tail
