@@ -31,11 +31,13 @@ def compare(
     # The two families of claims share alpha, so that 1,000 parameters do not drown one claim.
     families = np.array([series.pair.family for series in all_series], str)
     sharing = len(set(families[tested].tolist()) - {"explore"})
-    adjusted = np.full(len(all_series), np.nan)
+    adjusted, levels = np.full((2, len(all_series)), np.nan)
     for family in get_args(Family):
         members = tested & (families == family)
         share = 1 if family == "explore" else sharing
         adjusted[members] = np.minimum(share * holm(p[members]), 1)
+        # Holm's first step: the level at which one fails while the others hold.
+        levels[members] = alpha / max(share * members.sum(), 1)
 
     comparisons = []
     for i, series in enumerate(all_series):
@@ -51,7 +53,7 @@ def compare(
             gap = Gap(series, max_rank)
             fields = _measures(gap) if untested.replicates > 1 else {}
             if tested[i]:
-                fields |= _judgement(gap, p[i], adjusted[i], alpha, suspect)
+                fields |= _judgement(gap, p[i], adjusted[i], alpha, levels[i], suspect)
         comparisons.append(Comparison.model_validate(dict(untested) | fields))
     return comparisons
 
@@ -78,12 +80,12 @@ def _measures(gap: Gap) -> dict[str, object]:
 
 
 def _judgement(
-    gap: Gap, p: float, adjusted: float, alpha: float, suspect: str
+    gap: Gap, p: float, adjusted: float, alpha: float, level: float, suspect: str
 ) -> dict[str, object]:
     verdict: Verdict = "fail" if adjusted < alpha else "suspect" if p < alpha else "pass"
     if verdict == "fail" and gap.is_noise:
         verdict = "noisy"
-    detectable = detectable_gap(len(gap.series.rank), gap.max_rank, alpha)
+    detectable = detectable_gap(len(gap.series.rank), gap.max_rank, level)
     return {
         "verdict": verdict,
         "p_value": p,

@@ -19,7 +19,6 @@ from qoicheck_core.fitting.recipes import choose
 from qoicheck_core.fitting.records import RHAT_LIMIT, Tuning
 from qoicheck_core.fitting.rules import Rules
 from qoicheck_core.records import Fits, Outline, Replicate
-from qoicheck_core.statistics.uniformity import detectable_gap
 from qoicheck_core.tables import listed
 
 MOST_UNRANKED = 0.05
@@ -59,9 +58,9 @@ def conclude(
         comparisons=tuple(comparisons),
         unchecked=outline.unchecked,
         fits=fits,
-        detectable_gap=detectable_gap(fits.ranked, outline.max_rank, outline.alpha)
-        if fits.ranked
-        else None,
+        detectable_gap=max(
+            (c.detectable_gap for c in comparisons if c.claim and c.detectable_gap), default=None
+        ),
         engine=outline.engine,
         engine_version=", ".join(sorted(versions)) or None,
         sampler=definition.sampler if outline.engine else None,

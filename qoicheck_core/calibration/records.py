@@ -47,7 +47,10 @@ class Comparison(Frozen):
     )
     coverage_90: Finite = Field(default=None, description="Of the central 90% intervals")
     ecdf_gap: Finite = Field(default=None, description="The rank ECDF's farthest from uniform")
-    detectable_gap: Finite = Field(default=None, description="The band's largest half-width")
+    detectable_gap: Finite = Field(
+        default=None,
+        description="The band's largest half-width, at the level at which it alone would fail",
+    )
     contraction: Finite = Field(default=None, description="1 - posterior over prior variance")
     noise_share: NoiseShare | None = None
 
@@ -67,7 +70,7 @@ class Result(Frozen):
     comparisons: tuple[Comparison, ...]
     unchecked: tuple[Unchecked, ...]
     fits: Fits
-    detectable_gap: float | None = Field(description="What a pass on all replicates could miss")
+    detectable_gap: float | None = Field(description="The largest among the claims")
     engine: EngineName | None
     engine_version: str | None
     sampler: Sampler | None

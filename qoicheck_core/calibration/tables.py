@@ -7,9 +7,9 @@ from qoicheck_core.tables import Row, Table, is_named, number, p_text
 
 _COLUMNS = (
     *("verdict", "prior side", "posterior side", "p", "bias", "±"),
-    *("spread", "in 90%", "gap", "band", "noise"),
+    *("spread", "in 90%", "gap", "limit", "noise"),
 )
-_DETAILS = "±", "in 90%", "gap", "band", "noise"
+_DETAILS = "±", "in 90%", "gap", "limit", "noise"
 _TITLES = FAMILIES | {"explore": "Explored (these do not decide the verdict)"}
 
 

@@ -11,7 +11,7 @@ from qoicheck_core.plots.observed import calibration, overlays, sensitivity, sta
 PLOTS: dict[str, tuple[Callable[[Any], Figure], str]] = {
     "ecdf_diff": (
         ecdf_diff.draw,
-        "The test itself: a line that leaves its grey band is a disagreement",
+        "The test itself: a line that leaves its grey band is suspect, or fails",
     ),
     "ecdf": (ecdf.draw, "The ranks' ECDF, which should follow the diagonal"),
     "histogram": (histogram.draw, "The ranks, which should be flat"),

@@ -54,12 +54,13 @@ def figures(comparison: Comparison) -> str:
         return f"spread {c.spread:.3g}"
     if c.ecdf_gap is None or c.detectable_gap is None:
         return ""
-    return f"gap {c.ecdf_gap:.2f}, band {c.detectable_gap:.2f}"
+    return f"gap {c.ecdf_gap:.2f}, limit {c.detectable_gap:.2f}"
 
 
 STYLE = Style(
     "Rank ECDF minus uniform, from {replicates}. Where the sides agree, the line stays in the grey "
-    "{level} band. A hump: the posterior side is too high. A dip: too low.",
+    "{level} band. A hump: the posterior side is too high. A dip: too low. The limit is the gap "
+    "that fails among this many comparisons.",
     "Fractional rank",
     _paint,
     figures,
