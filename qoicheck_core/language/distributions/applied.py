@@ -1,7 +1,7 @@
 """A distribution with its arguments evaluated: what `~` draws from and `logpdf` reads."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.random import Generator
@@ -19,8 +19,9 @@ from qoicheck_core.language.arrays import (
     shape_of,
     size_of,
 )
-from qoicheck_core.language.distributions.family import Family, leading, sized
+from qoicheck_core.language.distributions.family import Checked, Family, leading, sized
 from qoicheck_core.language.distributions.interval import Interval
+from qoicheck_core.language.distributions.overflow import in_the_limit
 from qoicheck_core.language.distributions.univariate import Univariate
 from qoicheck_core.language.indexing import select
 
@@ -39,50 +40,60 @@ class Distribution:
 
     def sample(self, rng: Generator, draws: int, fill: Shape = ()) -> Array:
         """`fill` is the shape to draw where the statement alone would give a single number."""
-        parameters, shape = self._parameters(draws)
+        checked = self._checked(draws, draws)
+        shape = checked.shape
         if not shape and not self.family.dimensions:
             shape = check_size((draws, *fill))[1:]
-        parameters = self.family.lifted(parameters, shape)
+        parameters = self.family.lifted(checked.values, shape)
         if self.truncated:
-            return self._interval(parameters, shape).sample(rng, (draws, *shape))
-        return real(self.family.sample(rng, (draws, *shape), *parameters))
+            drawn = self._interval(parameters, shape, draws).sample(rng, (draws, *shape))
+        else:
+            drawn = real(self.family.sample(rng, (draws, *shape), *parameters))
+        if not checked.limits:
+            return drawn
+        limits = _limits(checked, shape)
+        return in_the_limit(drawn, limits.reshape(*limits.shape, *[1] * self.family.dimensions))
 
     def logpdf(self, x: Array) -> Array:
-        assert self.family.log_density, "signatures.py refuses a distribution without a density"
-        x, parameters, shape = self._at(x)
-        density = self.family.log_density(x, *parameters)
-        if not self.truncated:
-            return density
-        interval = self._interval(parameters, shape)
-        outside = (x < interval.lower) | (x > interval.upper)
-        return np.where(outside, -np.inf, density - interval.log_total())
+        return self._read(x, self._logpdf)
 
     def logcdf(self, x: Array) -> Array:
-        x, parameters, shape = self._at(x)
-        return self._interval(parameters, shape).logcdf(x)
+        return self._read(x, lambda x, *at: self._interval(*at).logcdf(x))
 
     def logccdf(self, x: Array) -> Array:
-        x, parameters, shape = self._at(x)
-        return self._interval(parameters, shape).logccdf(x)
+        return self._read(x, lambda x, *at: self._interval(*at).logccdf(x))
 
-    def _parameters(self, draws: int) -> tuple[list[Array], Shape]:
-        parameters, batch = self.family.checked(self.arguments)
+    def _logpdf(self, x: Array, parameters: list[Array], shape: Shape, draws: int) -> Array:
+        assert self.family.log_density, "signatures.py refuses a distribution without a density"
+        if self.truncated:
+            return self._interval(parameters, shape, draws).logpdf(x)
+        return self.family.log_density(x, *parameters)
+
+    def _checked(self, draws: int, drawn: int) -> Checked:
+        checked = self.family.checked(self.arguments, draws)
         bounds = [shape_of(bound) for bound in (self.lower, self.upper) if bound is not None]
-        return parameters, sized(common_shape(batch, *bounds), self.size, draws)
+        return replace(checked, shape=sized(common_shape(checked.shape, *bounds), self.size, drawn))
 
-    def _at(self, x: Array) -> tuple[Array, list[Array], Shape]:
-        parameters, shape = self._parameters(1)
-        shape = common_shape(leading(x, self.family.dimensions, "The value"), shape)
-        check_size((max(map(len, [x, *parameters])), *shape))
+    def _read(self, x: Array, f: Callable[[Array, list[Array], Shape, int], Array]) -> Array:
+        """A function of x. It is NaN where a parameter has overflowed."""
+        draws = max(map(len, [x, *self.arguments]))
+        checked = self._checked(draws, 1)
+        shape = common_shape(leading(x, self.family.dimensions, "The value"), checked.shape)
+        check_size((draws, *shape))
         x = lift(real(x), len(shape) + self.family.dimensions)
-        return x, self.family.lifted(parameters, shape), shape
+        found = f(x, self.family.lifted(checked.values, shape), shape, draws)
+        return np.where(_limits(checked, shape) > 0, np.nan, found) if checked.limits else found
 
-    def _interval(self, parameters: list[Array], shape: Shape) -> Interval:
+    def _interval(self, parameters: list[Array], shape: Shape, draws: int) -> Interval:
         assert isinstance(self.family, Univariate), "signatures.py refuses the others"
         lower = constant(-np.inf) if self.lower is None else real(self.lower)
         upper = constant(np.inf) if self.upper is None else real(self.upper)
-        arguments = self.family.translate(*parameters)
-        return Interval(self.family.law, arguments, *(lift(b, len(shape)) for b in (lower, upper)))
+        lower, upper = (lift(bound, len(shape)) for bound in (lower, upper))
+        return Interval(self.family, parameters, lower, upper, draws)
+
+
+def _limits(checked: Checked, shape: Shape) -> Array:
+    return np.sum(np.broadcast_arrays(*(lift(x, len(shape)) for x in checked.limits)), axis=0)
 
 
 DENSITIES: dict[str, Callable[[Distribution, Array], Array]] = {

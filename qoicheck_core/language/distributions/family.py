@@ -19,30 +19,76 @@ from qoicheck_core.language.arrays import (
     shape_of,
     show,
 )
+from qoicheck_core.language.distributions import overflow
+from qoicheck_core.language.distributions.overflow import HUGE
 
 
 @dataclass(frozen=True)
 class Domain:
-    """The values that a parameter may take. `dimensions` are those of one value."""
+    """The values that a parameter may take. `dimensions` are those of one value.
+
+    The rest is for an overflow, which leads to a value on the `edge`. It is clipped to `nearest`.
+    Without that the draw is undefined, and a `spare` value of the last axis's length stands in.
+    """
 
     text: str
     holds: Callable[[Array], Any]
     dimensions: int = 0
     whole: bool = False
+    edge: Callable[[Array], Any] = np.isinf
+    nearest: tuple[float, float] | None = None
+    spare: Callable[[int], Any] = lambda _: 1
+
+    def anywhere(self, mask: Array, value: Array) -> Array:
+        """For each vector or matrix, where the mask is by element."""
+        return mask.any(axis=tuple(range(value.ndim - self.dimensions, mask.ndim)))
 
 
 def _is_whole(x: Array) -> Array:
     return (x == np.floor(x)) & (np.abs(x) < 2.0**62)
 
 
-REAL = Domain("finite", np.isfinite)
+REAL = Domain("finite", np.isfinite, nearest=(-HUGE, HUGE))
 LOGIT = Domain("a number", lambda x: ~np.isnan(x))
-POSITIVE = Domain("positive and finite", lambda x: (x > 0) & (x < np.inf))
-RATE = Domain("finite and not negative", lambda x: (x >= 0) & (x < np.inf))
-PROBABILITY = Domain("from 0 to 1", lambda x: (x >= 0) & (x <= 1))
-PROPORTION = Domain("strictly between 0 and 1", lambda x: (x > 0) & (x < 1))
-INTEGER = Domain("a whole number", _is_whole, whole=True)
-COUNT = Domain("a whole number from 0", lambda x: _is_whole(x) & (x >= 0), whole=True)
+POSITIVE = Domain(
+    "positive and finite",
+    lambda x: (x > 0) & (x < np.inf),
+    edge=lambda x: x >= 0,
+    nearest=(1 / HUGE, HUGE),
+)
+RATE = Domain(
+    "finite and not negative",
+    lambda x: (x >= 0) & (x < np.inf),
+    edge=np.isposinf,
+    nearest=(0, HUGE),
+)
+PROBABILITY = Domain("from 0 to 1", lambda x: (x >= 0) & (x <= 1), edge=np.isnan)
+PROPORTION = Domain(
+    "strictly between 0 and 1",
+    lambda x: (x > 0) & (x < 1),
+    edge=PROBABILITY.holds,
+    nearest=(1 / HUGE, 1 - 2**-53),
+    spare=lambda _: 0.5,
+)
+INTEGER = Domain("a whole number", _is_whole, whole=True, edge=lambda x: np.abs(x) >= 2.0**62)
+COUNT = Domain(
+    "a whole number from 0",
+    lambda x: _is_whole(x) & (x >= 0),
+    whole=True,
+    edge=lambda x: x >= 2.0**62,
+)
+
+
+@dataclass(frozen=True)
+class Checked:
+    """Parameters, and the shape that they are repeated over.
+
+    `limits` has a mask for each that overflowed: 1 where it is at a limit, 2 where it is undefined.
+    """
+
+    values: list[Array]
+    shape: Shape
+    limits: list[Array]
 
 
 @dataclass(frozen=True)
@@ -54,21 +100,52 @@ class Family:
     log_density: Callable[..., Array] | None
     dimensions: int = 0  # Of one outcome: 1 for a simplex, 2 for a correlation matrix.
 
-    def checked(self, values: Sequence[Array]) -> tuple[list[Array], Shape]:
-        """The parameters, and the shape that they are repeated over."""
-        checked, shapes = [], []
+    def checked(self, values: Sequence[Array], draws: int) -> Checked:
+        checked, shapes, limits = [], [], []
         for (name, domain), value in zip(self.parameters.items(), map(real, values), strict=True):
             shapes.append(leading(value, domain.dimensions, f"`{name}`"))
-            wrong = ~domain.holds(value)
-            if wrong.any():
-                found = f", but is {show(value[wrong][0])}" if wrong.shape == value.shape else ""
-                raise BadParameter(f"`{name}` must be {domain.text}{found}.")
+            if not domain.holds(value).all():
+                value, limit = _overflowed(name, domain, value, draws)
+                limits.append(limit)
             checked.append(value.astype(np.int64) if domain.whole else value)
-        return checked, common_shape(*shapes)
+        return Checked(checked, common_shape(*shapes), limits)
 
     def lifted(self, values: Sequence[Array], shape: Shape) -> list[Array]:
         domains = self.parameters.values()
         return [lift(v, len(shape) + d.dimensions) for v, d in zip(values, domains, strict=True)]
+
+
+def _overflowed(name: str, domain: Domain, value: Array, draws: int) -> tuple[Array, Array]:
+    """A value within the domain and its mask for `Checked.limits`, or else the refusal."""
+    wrong = ~domain.holds(value)
+    by_element = wrong.shape == value.shape
+    undefined, infinite = (
+        f(value) if by_element else domain.anywhere(f(value), value) for f in (np.isnan, np.isinf)
+    )
+    shown, infinite = wrong & ~undefined & ~domain.edge(value), wrong & infinite
+    if not shown.any():
+        rounded, shown = (
+            wrong & ~undefined & (np.abs(value) <= 1 if by_element else ~infinite),
+            wrong,
+        )
+        if overflow.excuses(
+            name,
+            draws,
+            rounded=rounded,
+            infinite=wrong & ~rounded & ~undefined,
+            undefined=undefined,
+        ):
+            wrong = domain.anywhere(wrong, value)
+            if domain.nearest and not domain.dimensions:
+                value = np.where(wrong, np.clip(value, *domain.nearest), value)
+            else:
+                undefined = wrong
+            spared = undefined.reshape(*undefined.shape, *[1] * domain.dimensions)
+            return np.where(spared, domain.spare(value.shape[-1]), value), 1 * wrong + undefined
+    found = f", but is {show(value[shown][0])}" if by_element else ""
+    is_flat = len(value) < draws and infinite.any()
+    advice = " An improper distribution cannot be used." if is_flat else ""
+    raise BadParameter(f"`{name}` must be {domain.text}{found}.{advice}")
 
 
 def leading(value: Array, dimensions: int, what: str) -> Shape:

@@ -1,61 +1,160 @@
-"""A distribution of one number within inclusive bounds, by SciPy's distribution functions."""
+"""A distribution of one number within inclusive bounds, however far in a tail they lie."""
 
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from numpy.random import Generator
+from scipy import special
 
-from qoicheck_core.language.arrays import Array, BadValue, Shape
+from qoicheck_core.language.arrays import Array, BadParameter, Shape
+from qoicheck_core.language.distributions import overflow
+from qoicheck_core.language.distributions.incomplete import Tails, log1m_exp
+from qoicheck_core.language.distributions.inversion import by_bisection
+from qoicheck_core.language.distributions.univariate import Univariate
+
+_LEAST_MASS = 1e-8  # Below it, SciPy's quantile functions lose their precision.
+_MOST_ARGUMENT = 1e9  # Of a discrete law. Beyond it or its inverse, they do too.
+_NARROW = 1e-5  # An interval's share of its tail, below which a difference would cancel.
+_REMOTE = -1e14  # A log probability. Beyond it, all the mass is at the nearer bound.
 
 
 @dataclass(frozen=True)
 class Interval:
     """The bounds may be infinite."""
 
-    law: Any
-    arguments: tuple[Any, ...]
+    family: Univariate
+    parameters: list[Array]
     lower: Array
     upper: Array
+    draws: int
+
+    def logpdf(self, x: Array) -> Array:
+        outside = (x < self.lower) | (x > self.upper)
+        return np.where(outside, -np.inf, self._density(x) - self._log_total)
+
+    def logcdf(self, x: Array) -> Array:
+        found = self._log_mass(self._below, np.minimum(x, self.upper)) - self._log_total
+        return np.minimum(found, 0)
+
+    def logccdf(self, x: Array) -> Array:
+        found = self._log_mass(np.maximum(x, self._below), self.upper) - self._log_total
+        return np.minimum(found, 0)
+
+    def sample(self, rng: Generator, shape: Shape) -> Array:
+        """By the inverse CDF: SciPy's, or a search where that cannot be relied on."""
+        share = 1 - rng.random(shape)
+        drawn = self._by_scipy(share)
+        if (far := ~np.isfinite(drawn)).any():
+            self._log_total  # noqa: B018  It refuses an empty interval.
+            drawn[far] = self._only(far)._by_search(share[far])
+        return np.clip(drawn, *self._ends)
 
     @property
-    def _is_discrete(self) -> bool:
-        return hasattr(self.law, "pmf")
+    def _ends(self) -> tuple[Array, Array]:
+        if self.family.is_discrete:
+            return np.ceil(self.lower), np.floor(self.upper)
+        return self.lower, self.upper
 
     @property
     def _below(self) -> Array:
         """The largest value under the interval."""
-        return np.ceil(self.lower) - 1 if self._is_discrete else self.lower
+        return np.ceil(self.lower) - 1 if self.family.is_discrete else self.lower
+
+    def _density(self, x: Array) -> Array:
+        assert self.family.log_density
+        return self.family.log_density(x, *self.parameters)
+
+    def _tails(self, x: Array) -> Tails:
+        return self.family.tails(np.floor(x) if self.family.is_discrete else x, *self.parameters)
+
+    def _only(self, mask: Array) -> Interval:
+        """Those elements, as a vector. A single number stays one."""
+        lower, upper, *parameters = (
+            x.reshape(1) if x.size == 1 else np.broadcast_to(x, mask.shape)[mask]
+            for x in (self.lower, self.upper, *self.parameters)
+        )
+        return replace(self, parameters=parameters, lower=lower, upper=upper)
 
     def _log_mass(self, low: Array, high: Array) -> Array:
-        """log P(low < X <= high), from whichever tail keeps its precision."""
-        law, arguments = self.law, self.arguments
-        in_upper_tail = law.cdf(low, *arguments) > 0.5
-        big = np.where(in_upper_tail, law.logsf(low, *arguments), law.logcdf(high, *arguments))
-        small = np.where(in_upper_tail, law.logsf(high, *arguments), law.logcdf(low, *arguments))
-        return np.where(big <= small, -np.inf, big + np.log(-np.expm1(small - big)))
+        """log P(low < X <= high)."""
+        big, small = _nearer_tail(self._tails(low), self._tails(high))
+        mass = np.where((big <= small) | (high <= low), -np.inf, big + log1m_exp(small - big))
+        narrow = (big - small < _NARROW) & (low < high) & np.isfinite(high - low)
+        if self.family.is_discrete or not narrow.any():
+            return mass
+        nodes, weights = special.roots_sh_legendre(5)
+        terms = np.array([self._density(low + node * (high - low)) for node in nodes])
+        mean = special.logsumexp(np.moveaxis(terms, 0, -1), axis=-1, b=weights)
+        return np.where(narrow, mean + np.log(high - low), mass)
 
-    def log_total(self) -> Array:
+    @cached_property
+    def _log_total(self) -> Array:
         total = self._log_mass(self._below, self.upper)
-        if not (np.exp(total) > 0).all():
-            raise BadValue("The distribution has no probability between `lower` and `upper`.")
+        if (empty := ~(total > -np.inf)).any() and not self._has_underflowed(empty):
+            raise BadParameter("The distribution has no probability between `lower` and `upper`.")
         return total
 
-    def logcdf(self, x: Array) -> Array:
-        return self._log_mass(self._below, np.minimum(x, self.upper)) - self.log_total()
+    def _has_underflowed(self, empty: Array) -> bool:
+        if not overflow.is_tolerated():
+            return False
+        least, most = self.family.law.support(*self.family.translate(*self.parameters))
+        low, high = self._ends
+        if (empty & ((low > high) | (low > most) | (high < least))).any():
+            return False
+        undefined = empty & (np.isnan(low) | np.isnan(high))
+        return overflow.excuses(
+            "lower" if (self.lower != -np.inf).any() else "upper",
+            self.draws,
+            rounded=empty & ~undefined,
+            infinite=np.zeros_like(empty),
+            undefined=undefined,
+        )
 
-    def logccdf(self, x: Array) -> Array:
-        return self._log_mass(np.maximum(x, self._below), self.upper) - self.log_total()
-
-    def sample(self, rng: Generator, shape: Shape) -> Array:
-        """By the inverse CDF, counted from the nearer tail."""
-        law, arguments = self.law, self.arguments
-        step = np.exp(self.log_total()) * (1 - rng.random(shape))
+    def _by_scipy(self, share: Array) -> Array:
+        """Counted from the nearer tail. NaN where it cannot be relied on."""
+        law, arguments = self.family.law, self.family.translate(*self.parameters)
+        if self.family.is_discrete:
+            sizes = map(np.abs, arguments)
+            arguments = tuple(
+                np.where((s > _MOST_ARGUMENT) | ((s > 0) & (s < 1 / _MOST_ARGUMENT)), np.nan, x)
+                for x, s in zip(arguments, sizes, strict=True)
+            )
+        ends = (
+            (law.logcdf(x, *arguments), law.logsf(x, *arguments)) for x in (self._below, self.upper)
+        )
+        big, small = _nearer_tail(*ends)
+        total = np.exp(big + np.log(-np.expm1(small - big)))
+        step = np.where(total > _LEAST_MASS, total, np.nan) * share
         start = law.cdf(self._below, *arguments)
         drawn = law.ppf(np.minimum(start + step, 1), *arguments)
         if (start > 0.5).any():
             from_above = law.isf(law.sf(self.upper, *arguments) + step, *arguments)
             drawn = np.where(start > 0.5, from_above, drawn)
-        if self._is_discrete:
-            return np.clip(drawn, np.ceil(self.lower), np.floor(self.upper))
-        return np.clip(drawn, self.lower, self.upper)
+        return drawn
+
+    def _by_search(self, share: Array) -> Array:
+        """On the log scale, where no tail underflows."""
+        below, upper = self._below, self.upper
+        at_below, at_upper = self._tails(below), self._tails(upper)
+        total, from_above = self._log_mass(below, upper), at_below[0] > at_below[1]
+        big, small = _nearer_tail(at_below, at_upper)
+        step = total + np.log(share)
+        target = np.logaddexp(small, step)
+
+        def is_reached(x: Array) -> Array:
+            lower_tail, upper_tail = self._tails(x)
+            return np.where(from_above, upper_tail < target, lower_tail >= target)
+
+        def is_reached_if_narrow(x: Array) -> Array:
+            return self._log_mass(below, x) >= step
+
+        test = is_reached_if_narrow if (big - small < _NARROW).any() else is_reached
+        drawn = by_bisection(test, below, upper, share.shape, whole=self.family.is_discrete)
+        return np.where(total > _REMOTE, drawn, np.where(from_above, *self._ends))
+
+
+def _nearer_tail(at_low: Tails, at_high: Tails) -> tuple[Array, Array]:
+    """Two log probabilities whose difference is the mass between, and keeps its precision."""
+    from_above = at_low[0] > at_low[1]
+    return np.where(from_above, at_low[1], at_high[0]), np.where(from_above, at_high[1], at_low[0])

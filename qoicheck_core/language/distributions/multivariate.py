@@ -9,6 +9,7 @@ from scipy import special
 
 from qoicheck_core.language.arrays import Array, BadValue, Shape, check_size, shared, size_of
 from qoicheck_core.language.distributions.family import COUNT, POSITIVE, REAL, Domain, Family
+from qoicheck_core.language.distributions.overflow import HUGE
 from qoicheck_core.language.functions.matrices import cholesky, square_matrices
 
 _TOLERANCE = 1e-8  # Stan's, for a simplex's sum.
@@ -19,14 +20,47 @@ def _is_simplex(x: Array) -> Array:
 
 
 def _is_factor(m: Array) -> Array:
-    diagonal = square_matrices(m).diagonal(axis1=-2, axis2=-1)
-    return (diagonal > 0).all(axis=-1) & (np.triu(m, 1) == 0).all(axis=(-2, -1))
+    return (_diagonal(m) > 0).all(axis=-1) & (np.triu(m, 1) == 0).all(axis=(-2, -1))
+
+
+def _is_rounded_factor(m: Array) -> Array:
+    is_triangular = ~(np.abs(np.triu(m, 1)) > 0).any(axis=(-2, -1))
+    return is_triangular & (_diagonal(m) >= 0).all(axis=-1)
+
+
+def _diagonal(m: Array) -> Array:
+    return square_matrices(m).diagonal(axis1=-2, axis2=-1)
 
 
 _VECTOR = replace(REAL, dimensions=1)
-_SIMPLEX = Domain("a vector of probabilities that sum to 1", _is_simplex, 1)
-_CUTPOINTS = Domain("an increasing vector", lambda c: (np.diff(c) > 0).all(axis=-1), 1)
-_FACTOR = Domain("lower triangular, with a positive diagonal", _is_factor, 2)
+_SIMPLEX = Domain(
+    "a vector of probabilities that sum to 1",
+    _is_simplex,
+    1,
+    edge=_is_simplex,
+    spare=lambda k: 1 / k,
+)
+_CUTPOINTS = Domain(
+    "an increasing vector",
+    lambda c: (np.diff(c) > 0).all(axis=-1) & np.isfinite(c).all(axis=-1),
+    1,
+    edge=lambda c: (c[..., 1:] >= c[..., :-1]).all(axis=-1),
+    spare=np.arange,
+)
+_FACTOR = Domain(
+    "lower triangular, with a positive diagonal",
+    _is_factor,
+    2,
+    edge=_is_rounded_factor,
+    spare=np.eye,
+)
+_COVARIANCE = Domain(
+    "finite, with a positive diagonal",
+    lambda m: (_diagonal(m) > 1 / HUGE).all(axis=-1) & np.isfinite(m).all(axis=(-2, -1)),
+    2,
+    edge=lambda m: (_diagonal(m) >= 0).all(axis=-1),
+    spare=np.eye,
+)
 _ORDER = Domain("a whole number from 1", lambda k: COUNT.holds(k) & (k >= 1), whole=True)
 
 
@@ -70,7 +104,8 @@ def _dirichlet_sample(rng: Generator, shape: Shape, alpha: Array) -> Array:
 def _dirichlet_density(x: Array, alpha: Array) -> Array:
     _same_length(x, alpha)
     terms = (special.xlogy(alpha - 1, x) - special.gammaln(alpha)).sum(axis=-1)
-    return np.where(_is_simplex(x), terms + special.gammaln(alpha.sum(axis=-1)), -np.inf)
+    inside = _is_simplex(x) & ~((x == 0) & (alpha > 1)).any(axis=-1)
+    return np.where(inside, terms + special.gammaln(alpha.sum(axis=-1)), -np.inf)
 
 
 def _multinomial_sample(rng: Generator, shape: Shape, theta: Array, n: Array) -> Array:
@@ -81,7 +116,8 @@ def _multinomial_sample(rng: Generator, shape: Shape, theta: Array, n: Array) ->
 def _multinomial_density(x: Array, theta: Array, n: Array) -> Array:
     _same_length(x, theta)
     terms = (special.xlogy(x, theta) - special.gammaln(x + 1)).sum(axis=-1)
-    return np.where(x.sum(axis=-1) == n, terms + special.gammaln(n + 1), -np.inf)
+    are_counts = ((x >= 0) & (x == np.floor(x))).all(axis=-1)
+    return np.where(are_counts & (x.sum(axis=-1) == n), terms + special.gammaln(n + 1), -np.inf)
 
 
 def _normal_sample(rng: Generator, shape: Shape, mu: Array, factor: Array) -> Array:
@@ -129,7 +165,9 @@ def _lkj_density(factor: Array, order: Array, eta: Array, *, of_factor: bool) ->
     log_constant = (j * ((2 * half - 1) * np.log(2) + special.betaln(half, half))).sum(axis=-1)
     powers = 2 * eta - 2 + (k - 1 - j if of_factor else 0)
     diagonal = factor.diagonal(axis1=-2, axis2=-1)[..., 1:]
-    return (powers * np.log(diagonal)).sum(axis=-1) - log_constant
+    density = special.xlogy(powers, diagonal).sum(axis=-1) - log_constant
+    has_unit_rows = (np.abs(np.square(factor).sum(axis=-1) - 1) < _TOLERANCE).all(axis=-1)
+    return np.where(has_unit_rows & _is_rounded_factor(factor), density, -np.inf)
 
 
 def _permutation_sample(rng: Generator, shape: Shape, n: Array) -> Array:
@@ -147,7 +185,7 @@ MULTIVARIATE = {
         {"theta": _SIMPLEX, "N": COUNT}, _multinomial_sample, _multinomial_density, 1
     ),
     "multi_normal": Family(
-        {"mu": _VECTOR, "Sigma": replace(REAL, dimensions=2)},
+        {"mu": _VECTOR, "Sigma": _COVARIANCE},
         lambda rng, shape, mu, sigma: _normal_sample(rng, shape, mu, cholesky(sigma)),
         lambda x, mu, sigma: _normal_density(x, mu, cholesky(sigma)),
         1,

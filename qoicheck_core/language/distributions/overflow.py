@@ -1,0 +1,71 @@
+"""Parameters that a wide prior has pushed to the end of the floating-point numbers.
+
+Stan refuses an infinite mean, or a scale of 0, and so does the language. Within `tolerating`, a
+draw takes the distribution's limit instead, or is NaN where there is none.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from qoicheck_core.language.arrays import Array
+
+HUGE = 1e300  # It stands in for infinity, and its inverse for 0.
+_NEARLY = 1e250  # A draw beyond it owes its size to that stand-in.
+_MANY_DRAWS = 100
+
+
+@dataclass
+class Overflow:
+    """Until one has `happened`, NaN is a mistake, such as the root of a negative number."""
+
+    happened: bool = False
+    parameters: set[str] = field(default_factory=set)
+
+
+_CURRENT: ContextVar[Overflow | None] = ContextVar("overflow", default=None)
+
+
+@contextmanager
+def tolerating(overflow: Overflow) -> Iterator[None]:
+    token = _CURRENT.set(overflow)
+    try:
+        yield
+    finally:
+        _CURRENT.reset(token)
+
+
+def is_tolerated() -> bool:
+    return _CURRENT.get() is not None
+
+
+def note(*_: object) -> None:
+    """Records that a number overflowed. It serves as NumPy's callback too."""
+    if overflow := _CURRENT.get():
+        overflow.happened = True
+
+
+def excuses(name: str, draws: int, *, rounded: Array, infinite: Array, undefined: Array) -> bool:
+    """Whether an overflow explains a parameter's faults, each a mask whose first axis is the draw.
+
+    It does not explain a value that no draw changes, or one that is on the edge in every draw.
+    """
+    if (overflow := _CURRENT.get()) is None or len(rounded) < draws:
+        return False
+    if len(rounded) >= _MANY_DRAWS and rounded.all(axis=0).any():
+        return False
+    overflow.happened |= bool(rounded.any() or infinite.any())
+    if undefined.any() and not overflow.happened:
+        return False
+    overflow.parameters.add(name)
+    return True
+
+
+def in_the_limit(drawn: Array, limits: Array) -> Array:
+    """The draws, given how many of each one's parameters were at a limit. Two leave it NaN."""
+    size = np.abs(drawn)
+    limit = np.where(size > _NEARLY, drawn * np.inf, np.where(size < 1 / _NEARLY, 0, drawn))
+    return np.where(limits > 1, np.nan, np.where(limits > 0, limit, drawn))
