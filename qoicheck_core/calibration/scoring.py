@@ -29,9 +29,9 @@ def score(simulation: Simulation, posterior_side: Side, times: int = 2) -> Score
     for bound in plan.pairs:
         values = true[bound.prior], draws[bound.posterior]
         labels = _labels(bound, values[0][0], values[1][0])
-        blocks.append(
-            rank_pair(bound.pair, *values, labels, plan.definition.seed, simulation.number)
-        )
+        terms = (simulation.prior_side, bound.prior), (posterior_side, bound.posterior)
+        seed = plan.definition.seed
+        blocks.append(rank_pair(bound.pair, *values, labels, seed, simulation.number, terms))
     return Scores(tuple(blocks))
 
 

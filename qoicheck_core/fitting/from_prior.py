@@ -7,11 +7,12 @@ import numpy as np
 
 from qoicheck_core.binding import Binder
 from qoicheck_core.definition import Definition
-from qoicheck_core.errors import OutOfRange, Place
+from qoicheck_core.errors import Place
 from qoicheck_core.fitting.stored import FitRecord, StoredFit
 from qoicheck_core.graph import Node, first_missing
 from qoicheck_core.grids import REPLICATED
 from qoicheck_core.language.arrays import Array, describe, real, shape_of, size_of
+from qoicheck_core.language.distributions.overflow import Overflow, tolerating
 from qoicheck_core.language.syntax import Name
 from qoicheck_core.namespace import Namespace
 from qoicheck_core.sides import NUMBERS_AT_ONCE, Side
@@ -19,7 +20,6 @@ from qoicheck_core.versions import DRAWN_WITH, VERSIONS
 
 _MOST_NUMBERS = 2 * 10**9  # That a fit may simulate.
 _MOST_UNSEEN = 10**7  # Tries, after which the rate so far decides whether to go on.
-TOO_WIDE = "The prior may be improper, or too wide."
 
 
 class FromPrior:
@@ -76,12 +76,11 @@ class FromPrior:
         """With the draws tried and the numbers simulated so far. They grow from a single draw."""
         side = Side(seed, 0, 2**62, {name: x[np.newaxis] for name, x in data.items()}, {})
         roots: Sequence[Node] = [*self._parameters.values(), *self._outcomes.values()]
-        tried, size = 0, 1
+        tried, size, overflow = 0, 1, Overflow()
         for step in count():
-            try:
+            # One draw cannot tell a mistake from an overflow. The next batch does.
+            with tolerating(overflow if step else Overflow(happened=True)):
                 values = side.jointly(roots, range(tried, tried := tried + size))
-            except OutOfRange as error:
-                raise error.saying(TOO_WIDE) from None
             width = max(1, sum(map(size_of, values.values())))
             yield tried, tried * width, values
             size = max(1, min(self._wanted * 4 ** min(step, 9), NUMBERS_AT_ONCE // width))
@@ -93,6 +92,7 @@ class FromPrior:
             if shape_of(simulated) != observed.shape:
                 found, wanted = describe(shape_of(simulated)), describe(observed.shape)
                 raise use.place.error(f"`{use}` is {found} here, but {wanted} in the data.")
-            same = simulated.round(self._digits) == observed.round(self._digits)
+            with np.errstate(over="ignore"):
+                same = simulated.round(self._digits) == observed.round(self._digits)
             match &= same.reshape(len(same), -1).all(axis=1)
         return match

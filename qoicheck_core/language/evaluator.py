@@ -24,7 +24,7 @@ from qoicheck_core.language.arrays import (
     shape_of,
     with_dimensions,
 )
-from qoicheck_core.language.distributions import DISTRIBUTIONS
+from qoicheck_core.language.distributions import DISTRIBUTIONS, overflow
 from qoicheck_core.language.distributions.applied import DENSITIES, Distribution, resample
 from qoicheck_core.language.functions import FUNCTIONS
 from qoicheck_core.language.functions.learnt import part
@@ -196,7 +196,7 @@ def _index(node: Index, scope: Scope) -> Array:
 def _placed(node: Expression) -> Iterator[None]:
     """Gives a refusal its place. NumPy and SciPy refuse with `ValueError`."""
     try:
-        with np.errstate(all="ignore"):
+        with np.errstate(all="ignore", over="call", call=overflow.note):
             yield
     except (BadValue, ValueError, OverflowError) as error:
         subject = ""

@@ -7,16 +7,15 @@ import numpy as np
 
 from qoicheck_core.definition import Definition, Kind
 from qoicheck_core.fitting.rules import Rules
-from qoicheck_core.observed import judging
+from qoicheck_core.observed import judging, overflows
 from qoicheck_core.observed.elpd import Pointwise, k_limit
-from qoicheck_core.observed.records import Estimate, Findings, Influential, Refitted, Shown
+from qoicheck_core.observed.records import NOTABLE_SHIFT, Estimate, Findings, Influential, Range, Refitted, Shown
 from qoicheck_core.records import Fits, Outline, Replicate
 from qoicheck_core.tables import listed, p_text
 
 _RHAT_LIMIT, _RHAT_ADVISED = 1.05, 1.01
 _MANY_DIVERGENCES = 0.01  # Of the draws.
 _MOST_INFLUENTIAL = 50
-_NOTABLE_SHIFT = 0.5  # Posterior SDs.
 
 
 def conclude(
@@ -102,13 +101,19 @@ def _outcome_plots(findings: Findings, shown: Sequence[Shown]) -> tuple[str, ...
     return *plots, *["pit_ecdf"] * ("pit" in has and findings.kind != "prior_predictive")
 
 
+def _spread(found: Range) -> str:
+    """A figure that is not finite is stored as None."""
+    (low, high), share = found.interval_99, found.share_outside
+    outside = "" if share is None else f", and {100 * share:.3g}% outside the plausible limits"
+    if low is None and high is None and found.median is None:
+        return f"Most of the simulated `{found.name}` are infinite or undefined{outside}."
+    start = "-infinity" if low is None else f"{low:.3g}"
+    end = "infinity" if high is None else f"{high:.3g}"
+    return f"99% of the simulated `{found.name}` lie from {start} to {end}{outside}."
+
+
 def _prior_predictive(findings: Findings, shown: Sequence[Shown]) -> Findings:
-    sentences = []
-    for found in findings.ranges:
-        low, high = ("infinity" if x is None else f"{x:.3g}" for x in found.interval_99)
-        share = found.share_outside
-        outside = "" if share is None else f", and {100 * share:.3g}% outside the plausible limits"
-        sentences.append(f"99% of the simulated `{found.name}` lie from {low} to {high}{outside}.")
+    sentences = [*map(_spread, findings.ranges), *overflows.sentences(shown[0])]
     if any(s.finding == "extreme" for s in findings.statistics):
         sentences.append(f"The prior does not expect the observed data. {_misfits(findings)}")
     return findings.changed(reason=" ".join(sentences), plots=_outcome_plots(findings, shown))
@@ -175,7 +180,7 @@ def _sensitivity(findings: Findings, shown: Sequence[Shown]) -> Findings:
         (r for r in refitted if r.alternative), key=lambda r: abs(r.shift or 0), default=None
     ):
         size = abs(moved.shift or 0)
-        start = "The alternatives matter" if size >= _NOTABLE_SHIFT else "The alternatives agree"
+        start = "The alternatives matter" if size >= NOTABLE_SHIFT else "The alternatives agree"
         sentences.append(
             f"{start}: the largest shift is {size:.2g} posterior SDs, of {moved.label} under "
             f"`{moved.alternative}`."

@@ -1,5 +1,7 @@
 """Replicated outcomes, reduced as they are simulated to what the ranges and plots need."""
 
+import warnings
+
 import numpy as np
 
 from qoicheck_core.errors import Place
@@ -7,6 +9,7 @@ from qoicheck_core.language.arrays import Array, is_text, real
 from qoicheck_core.language.streams import stream
 from qoicheck_core.language.syntax import Name
 from qoicheck_core.name_checks import check_use
+from qoicheck_core.observed.overflows import Tally
 from qoicheck_core.observed.predictions import Predictions
 from qoicheck_core.observed.records import Range
 from qoicheck_core.statistics.ranks import thin
@@ -44,11 +47,13 @@ def outcome_arrays(predictions: Predictions, name: str) -> dict[str, Array]:
     below, tied = np.zeros(size), np.zeros(size)
     are_counts = _are_counts(first) and (y is None or _are_counts(y))
     bars = int(min((first if y is None else y).max() + 2, _COUNTS)) if are_counts else 0
+    overflows = Tally(predictions, name)
     for within, values in predictions.batches([node]):
         x = np.asarray(real(values[node][0])).reshape(len(within), size)
+        overflows.add(x)
         curves += [np.sort(x[i - within.start])[points] for i in within if i in overlaid]
         at_rows.append(x[:, rows])
-        if bars := bars * _are_counts(x):
+        if bars := bars if _are_counts(x) else 0:
             frequencies += [_frequencies(row, bars) for row in x]
         if y is not None:
             below, tied = below + (x < y).sum(axis=0), tied + (x == y).sum(axis=0)
@@ -57,7 +62,8 @@ def outcome_arrays(predictions: Predictions, name: str) -> dict[str, Array]:
     arrays = {
         "curves": np.array(curves),
         "rows": 1 + (rows if held is None or len(held) != size else held[rows]),
-        "intervals": np.quantile(np.concatenate(at_rows), levels, axis=0, method="nearest"),
+        "intervals": _quantiles(np.concatenate(at_rows), levels),
+        **overflows.arrays(),
     }
     if bars:
         ends = np.quantile(frequencies, [0.05, 0.95], axis=0)
@@ -96,7 +102,7 @@ def _range(
         )
         ends += [np.fmin.reduce(x, axis=None), np.fmax.reduce(x, axis=None)]
         outside.append(1 - ((x >= low) & (x <= high)).mean(axis=1))
-    quantiles = np.nanquantile(np.concatenate(sampled), [0.005, 0.5, 0.995], method="nearest")
+    quantiles = _quantiles(np.concatenate(sampled), [0.005, 0.5, 0.995])
     shares = np.concatenate(outside)
     real_value = (
         predictions.setting.evaluate(use) if use.name in predictions.names.statements else None
@@ -112,6 +118,13 @@ def _range(
         share_outside=shares.mean() if plausible else None,
         share_of_datasets=(shares > 0).mean() if plausible else None,
     )
+
+
+def _quantiles(x: Array, levels: list[float]) -> Array:
+    """Along the first axis, of the values that are defined."""
+    with warnings.catch_warnings(action="ignore"):
+        quantile = np.nanquantile if np.isnan(x).any() else np.quantile
+        return quantile(x, levels, axis=0, method="nearest")
 
 
 def _evenly(total: int, most: int) -> Array:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 
 import numpy as np
@@ -14,6 +15,7 @@ from qoicheck_core.grid_checks import check_grids
 from qoicheck_core.grid_shapes import FittedShapes
 from qoicheck_core.grids import REPLICATED
 from qoicheck_core.language.arrays import Array, describe, real, shape_of, size_of
+from qoicheck_core.language.distributions.overflow import Overflow, tolerating
 from qoicheck_core.language.labels import labelled, labels_of
 from qoicheck_core.language.syntax import Expression, Name, Statement
 from qoicheck_core.observed.setting import Setting
@@ -30,6 +32,10 @@ class Predictions:
         self.is_fit = is_fit
         self.setting, self.names, self.draws = setting, setting.names, draws
         self.count = len(next(iter(draws.values())))
+        self._is_prior = setting.definition.kind == "prior_predictive"
+        self.overflow = Overflow(
+            happened=self._is_prior and not all(np.isfinite(x).all() for x in draws.values())
+        )
         names = self.names
         # Stan's `mu` may not be the response's, and a statistic must be one function of both.
         own = [
@@ -61,9 +67,10 @@ class Predictions:
         return Name(expression.place, name)
 
     def first(self, node: Node) -> Array:
-        """At one draw."""
+        """At one draw, which cannot tell a mistake from an overflow."""
         require(node)
-        return self.side.simulated([node], 1, range(1))[node][0]
+        with self._tolerating(Overflow(happened=True)):
+            return self.side.simulated([node], 1, range(1))[node][0]
 
     def batches(
         self, nodes: Sequence[Node], twice: int = 0
@@ -72,7 +79,9 @@ class Predictions:
         require(*nodes)
         for start in range(0, self.count, self._at_once):
             within = range(start, min(start + self._at_once, self.count))
-            yield within, self.side.simulated(nodes, 1 + (start < twice), within)
+            with self._tolerating(self.overflow):
+                values = self.side.simulated(nodes, 1 + (start < twice), within)
+            yield within, values
 
     def whole(self, nodes: Mapping[Node, Name], twice: int = 0) -> dict[Node, list[Array]]:
         """At all the draws. A second simulation may have fewer."""
@@ -102,6 +111,10 @@ class Predictions:
                 f"`{name}` is {describe(shape)} here, but {describe(observed.shape)} in the data."
             )
         return np.asarray(observed), node
+
+    def _tolerating(self, overflow: Overflow) -> AbstractContextManager[None]:
+        """An overflow is what a check of the prior is there to find."""
+        return tolerating(overflow) if self._is_prior else nullcontext()
 
     def _find_shapes(self) -> None:
         names, side = self.names, self.side

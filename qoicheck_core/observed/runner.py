@@ -8,7 +8,7 @@ import numpy as np
 
 from qoicheck_core.definition import Definition
 from qoicheck_core.errors import DefinitionError, OutOfRange, Place, Problem
-from qoicheck_core.fitting.from_prior import TOO_WIDE, FromPrior
+from qoicheck_core.fitting.from_prior import FromPrior
 from qoicheck_core.fitting.inferences import dry_run, open_inference
 from qoicheck_core.fitting.records import Tuning
 from qoicheck_core.fitting.rules import Rules
@@ -82,10 +82,7 @@ class Observed:
                 predictions = Predictions(setting, fit.draws, number)
                 evidence, arrays = EXAMINERS[self._definition.kind](predictions)
         except DefinitionError as error:
-            too_wide = isinstance(error, OutOfRange) and self._definition.kind == "prior_predictive"
-            return outcome.changed(
-                error=(error.saying(TOO_WIDE) if too_wide else error).problems[0]
-            )
+            return outcome.changed(error=error.problems[0])
         if (groups := groups_of(self._whole)) is not None:
             held = setting.held_rows
             arrays["rows/group"] = groups if held is None else groups[held]

@@ -27,7 +27,10 @@ def ranking_table(ranking: Ranking) -> Table:
 
 
 def _span(ends: tuple[float | None, float | None] | None) -> str:
-    return " to ".join(number(end) or "∞" for end in ends) if ends else ""
+    if not ends:
+        return ""
+    low, high = map(number, ends)
+    return f"{low or '-∞'} to {high or '∞'}" if low or high else "not finite"
 
 
 def _distribution(estimate: Estimate) -> tuple[str, str, str]:
@@ -41,7 +44,7 @@ def _tables(found: Findings) -> Iterator[Table]:
         [
             Row(
                 (
-                    *(r.name, number(r.median), _span(r.interval_99)),
+                    *(r.name, number(r.median) or "not finite", _span(r.interval_99)),
                     *(_span((r.minimum, r.maximum)), _span(r.observed), _span(r.plausible)),
                     *(number(r.share_outside, ".2%"), number(r.share_of_datasets, ".1%")),
                 )

@@ -34,7 +34,7 @@ def test_holdout_p_values_are_uniform_and_posterior_predictive_ones_bunch():
 
 
 def test_it_rejects_a_normal_model_of_heavy_tails():
-    result = Found(define(NORMAL, kind="holdout", observed=HEAVY)).result
+    result = Found(define(NORMAL, kind="holdout", observed=HEAVY, sampler={"draws": 5000})).result
     assert sum(statistic.finding == "extreme" for statistic in result.statistics) >= 2
 
 

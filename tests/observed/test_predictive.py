@@ -56,7 +56,8 @@ def test_a_statistic_may_read_parameters():
 
 def test_the_defaults_find_too_many_zeros():
     rng = np.random.default_rng(1)
-    found = Found(define(POISSON, observed=table(y=rng.poisson(4, 200) * (rng.random(200) < 0.7))))
+    y = rng.poisson(4, 200) * (rng.random(200) < 0.7)
+    found = Found(define(POISSON, observed=table(y=y), sampler={"draws": 5000}))
     assert found.statistics["mean(y == 0)"].finding == "extreme"
     assert found.statistics["mean(y)"].finding == "weak"
     assert "rootogram" in found.result.plots

@@ -62,3 +62,10 @@ def test_the_sum_of_a_sum_to_zero_vector_is_constant():
     run = Run(Document.from_path(ROOT / "tests/faults/sum-to-zero.yaml", fields).definition)
     assert (run.verdicts["total"], run.result.verdict) == ("constant", "pass")
     assert run.by_label["tiny"].rank.tolist() == run.by_label["a[1]"].rank.tolist()
+
+
+def test_any_quantity_that_cancels_is_constant():
+    texts = ["mean(a)", "sum(a) * a[1]", "sum(1e9 * a)", "log(sum(softmax(a)))", "sum(a)^2"]
+    fields = {"replicates": 20, "quantities": {f"q{i}": text for i, text in enumerate(texts)}}
+    run = Run(Document.from_path(ROOT / "tests/faults/sum-to-zero.yaml", fields).definition)
+    assert {run.verdicts[name] for name in fields["quantities"]} == {"constant"}

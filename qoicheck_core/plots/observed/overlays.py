@@ -10,6 +10,7 @@ from matplotlib.ticker import MaxNLocator
 
 from qoicheck_core.language.arrays import Array
 from qoicheck_core.plots.observed.exhibit import OBSERVED, REPLICATED, Exhibit, Panel
+from qoicheck_core.plots.observed.magnitudes import scale_for
 from qoicheck_core.plots.sheet import LARGEST
 
 type Arrays = Mapping[str, Array]
@@ -27,6 +28,7 @@ def _figure(
 
 def _lines(arrays: Arrays, axes: Axes, curve: Callable[[Array, Array], Array], step: bool) -> None:
     curves, observed = arrays["curves"], arrays.get("observed", np.empty(0))
+    curves, observed = map(scale_for(curves, axes.xaxis), (curves, observed))
     usable = curves[np.abs(curves) < LARGEST]
     tails = np.quantile(usable, [0.002, 0.998]) if usable.size else np.zeros(1)
     ends = np.concatenate([tails, observed[[0, -1]] if observed.size else []])
@@ -72,14 +74,15 @@ def ecdf_overlay(exhibit: Exhibit) -> Figure:
 
 def intervals(exhibit: Exhibit) -> Figure:
     def paint(arrays: Arrays, axes: Axes) -> None:
-        found = np.clip(arrays["intervals"], -LARGEST, LARGEST)
+        scale = scale_for(arrays["intervals"], axes.yaxis)
+        found = np.clip(scale(arrays["intervals"]), -LARGEST, LARGEST)
         order = found[2].argsort(kind="stable")
         x, (lowest, low, middle, high, highest) = np.arange(1, len(order) + 1), found[:, order]
         axes.vlines(x, lowest, highest, color=REPLICATED, lw=0.7, alpha=0.7)
         axes.vlines(x, low, high, color=REPLICATED, lw=2)
         axes.plot(x, middle, "_", color="white", ms=2)
         if "at_rows" in arrays:
-            axes.plot(x, arrays["at_rows"][order], ".", color=OBSERVED, ms=3.5)
+            axes.plot(x, scale(arrays["at_rows"])[order], ".", color=OBSERVED, ms=3.5)
         axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
 
     legend = "The central 50% and 90% of each row, {}. At most 100 rows are shown."

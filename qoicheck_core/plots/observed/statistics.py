@@ -10,6 +10,7 @@ from matplotlib.ticker import MaxNLocator
 from qoicheck_core.language.arrays import Array
 from qoicheck_core.observed.judging import severity
 from qoicheck_core.plots.observed.exhibit import OBSERVED, REPLICATED, Exhibit, Panel
+from qoicheck_core.plots.observed.magnitudes import scale_for
 from qoicheck_core.plots.sheet import LARGEST
 from qoicheck_core.tables import p_text
 
@@ -17,6 +18,8 @@ _BINS = 30
 
 
 def _paint(observed: Array, replicated: Array, axes: Axes) -> None:
+    axes.xaxis.set_major_locator(MaxNLocator(4))
+    observed, replicated = map(scale_for(replicated, axes.xaxis), (observed, replicated))
     observed, replicated = (x[np.abs(x) < LARGEST] for x in (observed, replicated))
     varies = observed.size and np.ptp(observed) > 0
     for values, colour in [(replicated, REPLICATED)] + [(observed, OBSERVED)] * bool(varies):
@@ -27,7 +30,6 @@ def _paint(observed: Array, replicated: Array, axes: Axes) -> None:
         axes.axvline(observed[0], color=OBSERVED, lw=1.8)
     axes.margins(x=0.06)
     axes.set_yticks([])
-    axes.xaxis.set_major_locator(MaxNLocator(4))
 
 
 def _edges(values: Array) -> Array:
