@@ -1,22 +1,27 @@
 """One draw from the prior and its data set, and the two sides that are built from it."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Iterable, Mapping
 from contextlib import AbstractContextManager, suppress
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
 from qoicheck_core.calibration.plan import Plan
 from qoicheck_core.calibration.sources import Simulator, Uploads
-from qoicheck_core.errors import DefinitionError, Place
-from qoicheck_core.graph import Node
+from qoicheck_core.errors import DefinitionError, OutOfRange, Place
+from qoicheck_core.graph import Node, Rule, reachable
 from qoicheck_core.grid_shapes import FittedShapes
 from qoicheck_core.language.arrays import Array, describe, is_text, real, shape_of
+from qoicheck_core.language.distributions import DISTRIBUTIONS
+from qoicheck_core.language.distributions.overflow import Overflow, tolerating
+from qoicheck_core.language.syntax import Call, names_in
 from qoicheck_core.payloads import Values
 from qoicheck_core.sides import Side
 from qoicheck_core.stan.data import broken_bound
 
 _EXTREME = 1e9
+_STAND_IN = 1e100  # For a value that overflowed. Its cube is finite.
+_TOO_WIDE = "The prior is too wide: narrow it, in the model too, or give `discard_if`."
 
 
 class Simulation:
@@ -29,7 +34,10 @@ class Simulation:
         self._true_sides: dict[int, dict[Node, list[Array]]] = {}
         supplied: dict[str, Array] = {}
         attempt = (f"after {discarded} discarded",) * bool(discarded)
-        self._side = Side(plan.definition.seed, number, 1, supplied, plan.constants, attempt)
+        self._new_side = partial(
+            Side, plan.definition.seed, number, 1, supplied, plan.constants, attempt
+        )
+        self._side = self._new_side()
         if isinstance(plan.source, Uploads):
             supplied |= plan.source.values(number)
         elif isinstance(plan.source, Simulator):
@@ -43,7 +51,36 @@ class Simulation:
     def is_discarded(self) -> bool:
         if self.plan.discard is None:
             return False
-        condition = self._side.value(self.plan.discard)
+        with suppress(OutOfRange):
+            if self._holds(self._side):
+                return True
+            if not self._overflowed_data(self._side):
+                return False
+        return self._holds_after_overflow()
+
+    def _holds_after_overflow(self) -> bool:
+        """As the data are, or with huge numbers for those that are not finite.
+
+        Otherwise one infinity would make `sd(y)` NaN, and one NaN `max(y)`, and neither exceed
+        anything. Both tests read only the data.
+        """
+        side, finite = self._new_side(), self._new_side()
+        with tolerating(Overflow()):
+            if self._holds(side):
+                return True
+            for node, x in self._overflowed_data(side).items():
+                finite.shared[node] = np.nan_to_num(x, nan=_STAND_IN).clip(-_STAND_IN, _STAND_IN)
+            return self._holds(finite)
+
+    def _overflowed_data(self, side: Side) -> dict[Node, Array]:
+        """The drawn data that the side has evaluated, where they are not all finite."""
+        nodes = (self.plan.model[name] for name in self.plan.known)
+        drawn = {n: side.value(n) for n in nodes if n in side.shared and _is_drawn(n)}
+        return {n: x for n, x in drawn.items() if not (is_text(x) or np.isfinite(x).all())}
+
+    def _holds(self, side: Side) -> bool:
+        assert self.plan.discard
+        condition = side.value(self.plan.discard)
         if condition.dtype != bool or condition.size != 1:
             found = describe(shape_of(condition)) if condition.dtype == bool else "not a comparison"
             advice = "Write it like `max(y) > 1000` or `any(y < 0)`."
@@ -52,7 +89,20 @@ class Simulation:
 
     @cached_property
     def _values(self) -> dict[str, Array]:
-        return {name: self._side.value(node) for name, node in self.plan.model.items()}
+        values = {}
+        for name, node in self.plan.model.items():
+            try:
+                values[name] = self._side.value(node)
+            except OutOfRange as error:
+                raise error.saying(_TOO_WIDE) if self._has_overflowed(node) else error from None
+        return values
+
+    def _has_overflowed(self, node: Node) -> bool:
+        """Whether the refusal of a node is of a parameter that a draw has pushed to its limit."""
+        with suppress(DefinitionError), tolerating(overflow := Overflow()):
+            self._new_side().value(node)
+            return any(_varies(rule, overflow.parameters) for rule in reachable([node]))
+        return False
 
     @cached_property
     def prior_side(self) -> Side:
@@ -84,8 +134,21 @@ class Simulation:
 
     @cached_property
     def stan_data(self) -> dict[str, Array]:
-        with self.placing_rejections():
-            return self.plan.names.fitted_data(self._values)
+        drawn = [name for name in self.plan.known if _is_drawn(self.plan.model[name])]
+        for name, value in self._numbers(drawn).items():
+            if np.isinf(value).any():
+                place = self.plan.names.model[name].place
+                raise place.error(f"`{name}` overflows to infinity. {_TOO_WIDE}", OutOfRange)
+        try:
+            with self.placing_rejections():
+                return self.plan.names.fitted_data(self._values)
+        except DefinitionError as error:
+            raise error.saying(_TOO_WIDE) if self._has_huge_counts(drawn) else error from None
+
+    def _has_huge_counts(self, drawn: Iterable[str]) -> bool:
+        data = self.plan.program.data
+        counts = self._numbers([n for n in drawn if n in data and data[n].type == "int"])
+        return any((np.abs(x) >= 2**31).any() for x in counts.values())
 
     def placing_rejections(self) -> AbstractContextManager[None]:
         return self.plan.names.placing_rejections()
@@ -111,3 +174,20 @@ class Simulation:
         side = Side(self.plan.definition.seed, self.number, count, given, self.plan.constants)
         side.fitted = self.prior_side.fitted
         return side
+
+
+def _is_drawn(node: Node) -> bool:
+    return isinstance(node, Rule) and node.statement.drawn
+
+
+def _varies(node: Node, parameters: Container[str]) -> bool:
+    """Whether it is drawn with one of these parameters, and an earlier draw decides that."""
+    if not isinstance(node, Rule) or not isinstance(call := node.statement.expression, Call):
+        return False
+    family = DISTRIBUTIONS.get(call.name)
+    given = zip(family.parameters if family else (), call.arguments, strict=False)
+    suspects = [x for name, x in given if name in parameters]
+    if "lower" in parameters or "upper" in parameters:
+        suspects = [call]
+    sources = (node.inputs[use] for x in suspects for use in names_in(x))
+    return any(map(_is_drawn, reachable(sources)))
