@@ -94,6 +94,11 @@ def test_ordinary_draws_are_the_inverse_cdf_whatever_their_neighbours():
     assert ((both[:, 1] > 40) & (both[:, 1] < 41)).all()
 
 
+def test_a_beta_with_extreme_parameters_takes_its_limit():
+    draws = drawn("beta_proportion(0.7, kappa, lower=0.5)", 2, kappa=[1e-310, 1e200])
+    assert draws == pytest.approx([1, 0.7])
+
+
 def test_beyond_all_precision_the_draw_is_the_nearer_bound():
     assert drawn("poisson(1e30, upper=100)", 3).tolist() == [100] * 3
     assert drawn("normal(-1e20, 1, lower=2, upper=3)", 3).tolist() == [2] * 3

@@ -14,7 +14,7 @@ from qoicheck_core.language.distributions.inversion import by_bisection
 from qoicheck_core.language.distributions.univariate import Univariate
 
 _LEAST_MASS = 1e-8  # Below it, SciPy's quantile functions lose their precision.
-_MOST_ARGUMENT = 1e9  # Of a discrete law. Beyond it or its inverse, they do too.
+_MOST_ARGUMENT = 1e9  # Of a discrete law or a beta. Beyond it or its inverse, they do too.
 _NARROW = 1e-5  # An interval's share of its tail, below which a difference would cancel.
 _REMOTE = -1e14  # A log probability. Beyond it, all the mass is at the nearer bound.
 
@@ -114,7 +114,7 @@ class Interval:
     def _by_scipy(self, share: Array) -> Array:
         """Counted from the nearer tail. NaN where it cannot be relied on."""
         law, arguments = self.family.law, self.family.translate(*self.parameters)
-        if self.family.is_discrete:
+        if self.family.is_discrete or self.family.scipy_name == "beta":
             sizes = map(np.abs, arguments)
             arguments = tuple(
                 np.where((s > _MOST_ARGUMENT) | ((s > 0) & (s < 1 / _MOST_ARGUMENT)), np.nan, x)
