@@ -66,6 +66,60 @@ def test_what_cannot_be_copied_is_left_blank_and_stops_the_check_at_its_line():
         validate(read(text, {"m.stan": program}))
 
 
+def starter_of(model, blocks="", data="vector[N] y;"):
+    program = f"""data {{ int N; int K; vector[N] x; matrix[N, K] X; {data} }}
+    parameters {{ real a; vector[K] b; real<lower=0> s; }} {blocks}
+    model {{ a ~ normal(0, 1); b ~ normal(0, 1); s ~ exponential(1);
+    {model} }}"""
+    text = starter("m.stan", program, {})
+    return [
+        line.strip() for line in text[text.index("prior: |") : text.index("# So far")].split("\n")
+    ]
+
+
+@pytest.mark.parametrize(
+    ("model", "line"),
+    [
+        ("y ~ normal(a, s) T[0, ];", "y ~ normal(a, s, size=N, lower=0)"),
+        ("y ~ normal(a * (N / 3), s);", "y ~ normal(a * (N %/% 3), s, size=N)"),
+        ("y ~ normal(N / 3 * a, s);", "y ~ normal(N %/% 3 * a, s, size=N)"),
+        ("for (n in 1:N) y[n] ~ normal(X[n] * b, s);", "y ~ normal(X @ b, s, size=N)"),
+        ("for (n in 1:N) { real m = a * X[n, 2]; y[n] ~ normal(m, s); }", "m = a * X[, 2]"),
+    ],
+)
+def test_a_starter_says_what_stan_means(model, line):
+    lines = starter_of(model)
+    assert (line in lines, "???" in "".join(lines)) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("model", "name"),
+    [
+        ("vector[N] m = a + x; m .*= x; y ~ normal(m, s);", "m = "),
+        (
+            "for (n in 1:N) if (x[n] > 0) y[n] ~ normal(a, s);"
+            " else target += normal_lccdf(y[n] | a, s);",
+            "y ~ ",
+        ),
+        ("y ~ normal(a, s); target += normal_lccdf(3 | a, s);", ""),
+        ("target += normal_lpdf(y | a, s) - N * normal_lccdf(0 | a, s);", ""),
+        ("target += 2 * normal_lpdf(y | a, s);", "y ~ "),
+        ("for (n in 1:3) y[n] ~ normal(a, s);", "y ~ "),
+        ("for (n in 1:N) y[n] ~ normal(a * n, s);", "y ~ "),
+        ("for (n in 1:N) y[n] ~ normal(b[K] + x, s);", "y ~ "),
+        ("for (n in 1:N) y[n] ~ normal(sum(X[n]), s);", "y ~ "),
+        ("y ~ normal(a, s); a ~ normal(1, 1);", "a ~ "),
+        ("y ~ normal(a, s); target += log(s);", ""),
+        ('y ~ normal(a, s); if (a > 1) reject("no");', ""),
+        ("vector[N] m; for (n in 1:N) m[n] = n > 1 ? m[1] : a; y ~ normal(m, s);", "m = "),
+    ],
+)
+def test_what_a_starter_cannot_say_is_a_blank_with_its_line(model, name):
+    blanks = [line for line in starter_of(model) if "???" in line]
+    assert [line.partition("???")[0] for line in blanks] == [name]
+    assert "line 4" in blanks[0]
+
+
 def test_init_finds_the_includes_and_overwrites_nothing(tmp_path):
     (tmp_path / "a: b.stan").write_text(
         NORMAL_MEAN["model"].replace("mu ~ normal(0, 1);", "#include p.stan")

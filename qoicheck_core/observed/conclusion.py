@@ -9,7 +9,15 @@ from qoicheck_core.definition import Definition, Kind
 from qoicheck_core.fitting.rules import Rules
 from qoicheck_core.observed import judging, overflows
 from qoicheck_core.observed.elpd import Pointwise, k_limit
-from qoicheck_core.observed.records import NOTABLE_SHIFT, Estimate, Findings, Influential, Range, Refitted, Shown
+from qoicheck_core.observed.records import (
+    NOTABLE_SHIFT,
+    Estimate,
+    Findings,
+    Influential,
+    Range,
+    Refitted,
+    Shown,
+)
 from qoicheck_core.records import Fits, Outline, Replicate
 from qoicheck_core.tables import listed, p_text
 

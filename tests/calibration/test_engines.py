@@ -127,4 +127,6 @@ def test_stanlis_fast_mode_keeps_the_density_far_from_the_origin():
     engine = open_engine("stanli", program)
     plain, fast = (engine.given(to_json(data), 1, fast=f) for f in (False, True))
     assert fast.model.fast_math
-    assert fast.log_density(point) == pytest.approx(plain.log_density(point), abs=1e-5)
+    assert fast.log_density(position := plain.position(point)) == pytest.approx(
+        plain.log_density(position), abs=1e-5
+    )

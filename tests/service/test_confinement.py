@@ -14,7 +14,7 @@ from qoicheck_core.errors import DefinitionError
 from qoicheck_worker import confinement, landlock
 from qoicheck_worker.process import Job
 from support import servers
-from support.checks import NORMAL_MEAN, define
+from support.checks import NORMAL_MEAN, define, outline_of
 
 # One program, so that CmdStan compiles once. The data choose what goes wrong.
 UNRULY = NORMAL_MEAN | {
@@ -33,7 +33,9 @@ UNRULY = NORMAL_MEAN | {
 
 def fit(process, engine, fault, timeout=100):
     definition = define(UNRULY, data=f"N = 20\nfault = {fault}", sampler={"timeout": timeout})
-    return process.fit(Job(definition, engine, None, lambda _: None), 1, lambda: None).record
+    return process.fit(
+        Job(definition, outline_of(definition, engine), None, lambda _: None), 1, lambda: None
+    ).record
 
 
 @pytest.mark.parametrize(
@@ -60,12 +62,14 @@ def test_a_crash_of_cmdstan_is_named(process, cmdstan):
 
 
 def test_a_killed_worker_takes_an_endless_sampler_with_it(engine, tmp_path):
-    endless = define(UNRULY, data="N = 20\nfault = 1").model_dump_json()
+    endless = define(UNRULY, data="N = 20\nfault = 1")
     script = f"""
 from qoicheck_core.definition import Definition
 from qoicheck_worker.process import FitProcess, Job
-endless = Definition.model_validate_json({endless!r})
-FitProcess().fit(Job(endless, {engine!r}, None, lambda _: print(flush=True)), 1, lambda: None)"""
+from qoicheck_core.records import Outline
+endless = Definition.model_validate_json({endless.model_dump_json()!r})
+outline = Outline.model_validate_json({outline_of(endless, engine).model_dump_json()!r})
+FitProcess().fit(Job(endless, outline, None, lambda _: print(flush=True)), 1, lambda: None)"""
     with servers.running([sys.executable, "-c", script], stdout=subprocess.PIPE) as worker:
         worker.stdout.readline()
         watched = psutil.Process(worker.pid)

@@ -12,13 +12,15 @@ from qoicheck_core.errors import DefinitionError
 from qoicheck_worker.pool import Pool
 from qoicheck_worker.process import Job
 from support import servers
-from support.checks import Run, define
+from support.checks import Run, define, outline_of
 
 SLOW = {"sampler": {"warmup": 100_000, "chains": 16}, "data": "N = 100000"}
 
 
 def fit(process, definition, number=1, engine="stanli"):
-    return process.fit(Job(definition, engine, None, lambda _: None), number, lambda: None)
+    return process.fit(
+        Job(definition, outline_of(definition, engine), None, lambda _: None), number, lambda: None
+    )
 
 
 def test_it_inherits_no_credentials_and_starts_in_an_empty_folder(process, monkeypatch):

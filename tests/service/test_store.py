@@ -116,7 +116,7 @@ def test_workers_that_race_fit_each_replicate_once(db):
         concluders = list(threads.map(lambda _: leases.claim_conclusion(db, 30), range(6)))
     assert sorted(claimed) == list(range(1, 301))
     assert queries.summary(db, check_id).progress.done == 300
-    assert [found for found in concluders if found] == [check_id]
+    assert [found.check_id for found in concluders if found] == [check_id]
 
 
 def test_a_result_commits_only_under_its_lease(db):

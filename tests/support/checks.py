@@ -53,9 +53,9 @@ def define(base=NORMAL_MEAN, edit=None, **fields):
     return Definition.model_validate(fields)
 
 
-def outline_of(definition):
+def outline_of(definition, engine="stanli"):
     """With no pairs, and without validating."""
-    return Outline.of(definition, engine="stanli", replicates=definition.replicates, unchecked=())
+    return Outline.of(definition, engine=engine, replicates=definition.replicates, unchecked=())
 
 
 class Run:

@@ -15,7 +15,6 @@ from qoicheck_core.stan.engine import Point
 from qoicheck_core.stan.program import Program
 from qoicheck_core.stan.stanli_engine import StanliPosterior
 from qoicheck_core.stan.syntax import tree
-from qoicheck_core.stan.witness.guards import WrongSizes
 from qoicheck_core.stan.witness.interpreted import Evaluation, Interpreted, draw_of, outputs_only
 from qoicheck_core.statistics.ranks import thin
 
@@ -44,7 +43,7 @@ def _tolerance_for(program: Program) -> _Tolerance:
 
 
 class Witness:
-    """Raises `EngineFault` where the two differ, and `WrongSizes` for what only Stan refuses.
+    """Raises `EngineFault` where the two differ, and `DefinitionError` for wrong sizes.
 
     Gradients need no witness. With the right density, a wrong one makes NUTS slow, and not wrong.
     """
@@ -66,9 +65,8 @@ class Witness:
         """Confirms the density before any sampling, at points like those that chains start from."""
         positions = self._scattered(np.empty((0, self._posterior.dimensions)), points)
         found = self._interpreted.at(positions)
-        errors = [e.error for e in found if isinstance(e.error, WrongSizes)]
-        if errors and not any(np.isfinite(e.log_density) for e in found):
-            raise errors[0]
+        if not any(np.isfinite(e.log_density) or e.error for e in found):
+            self._interpreted.refuse_wrong_sizes(positions[0])
         self._confirm_density(positions, [e.log_density for e in found], draws=0)
 
     def confirm(self, draws: Mapping[str, Array], count: int, others: int) -> None:
@@ -135,12 +133,12 @@ class Witness:
 
     def _confirm_draw(self, stored: Point, position: Array, found: Evaluation) -> Evaluation:
         """Confirms the outputs that take no random numbers. Gives what holds the density."""
-        if isinstance(found.error, WrongSizes):
-            raise found.error
         if found.error:
             raise EngineFault(f"stanli goes on where the program stops ({found.error})")
-        if np.isnan(found.log_density) and self._program.random_outputs:
-            return self._interpreted.at(position[np.newaxis])[0]  # Its own draw overflowed.
+        if np.isnan(found.log_density):
+            self._interpreted.refuse_wrong_sizes(position)
+            if self._program.random_outputs:  # Its own random numbers may have overflowed.
+                return self._interpreted.at(position[np.newaxis])[0]
         for name in stored.keys() - self._program.random_outputs:
             if (differs := self._differences(stored[name], found.outputs[name])).any():
                 gaps = np.abs(stored[name] - found.outputs[name])

@@ -38,7 +38,7 @@ _FUNCTIONS = "".join(
         """int @count(int place, array[] int lengths) {
           int n = max(lengths);
           for (m in lengths)
-            if (m >= 0 && m != n) fatal_error("@lengths ", place, " ", m, " and ", n);
+            if (m >= 0 && m != n) reject("@lengths ", place, " ", m, " and ", n);
           return n < 0 ? 1 : n;
         }""",
     ]
@@ -78,16 +78,12 @@ def count(at: int, *arguments: Expression) -> Call:
     return Call(f"{OURS}count", (tree.Literal(str(at)), tree.Container("{", lengths)))
 
 
-class WrongSizes(DefinitionError):
-    """A guard has stopped the program."""
-
-
-def placed(error: DefinitionError, program: Program) -> DefinitionError:
-    """A guard's error in words, at its place in the program. Any other stays as it is."""
+def complaint(error: DefinitionError, program: Program) -> DefinitionError | None:
+    """The error in words and at its place in the program, if it is a guard's."""
     if not (found := re.search(rf"{OURS}(lengths|dimensions) (\d+) (.*)\.", str(error))):
-        return error
+        return None
     what = _COMPLAINTS[found[1]].format(found[3].strip())
-    return program.place(int(found[2])).error(f"Stan refuses the sizes: {what}.", WrongSizes)
+    return program.place(int(found[2])).error(f"Stan refuses the sizes: {what}.")
 
 
 def _guarded(statement: Statement, scope: Scope) -> list[Statement]:
@@ -132,7 +128,7 @@ def _guarded_assignment(assignment: tree.Assign, scope: Scope) -> Statement:
         f"""array[{kind.dimensions}] int @old = dims({name});
         array[{kind.dimensions}] int @new = dims({name});
         if (min(@old) > 0 && ({differ}))
-          fatal_error("@dimensions {assignment.at} ", @old, " and ", @new);
+          reject("@dimensions {assignment.at} ", @old, " and ", @new);
         """.replace("@", OURS)
     )
     return tree.Block((before, assignment, *after))

@@ -5,6 +5,7 @@ into that block. Only its parameters stay where they were, and the density that 
 sampler is their Jacobian.
 """
 
+import json
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -15,6 +16,7 @@ import stanli
 
 from qoicheck_core.errors import DefinitionError
 from qoicheck_core.language.arrays import Array
+from qoicheck_core.stan.data import to_json
 from qoicheck_core.stan.engine import Point, Sample
 from qoicheck_core.stan.program import Program
 from qoicheck_core.stan.stanli_engine import (
@@ -27,7 +29,7 @@ from qoicheck_core.stan.syntax import tree
 from qoicheck_core.stan.syntax.parsing import parse_statements
 from qoicheck_core.stan.syntax.printing import printed
 from qoicheck_core.stan.syntax.tree import Block, Statement
-from qoicheck_core.stan.witness.guards import OURS, completed, guarded, placed
+from qoicheck_core.stan.witness.guards import OURS, complaint, completed, guarded
 from qoicheck_core.stan.witness.target import TARGET, NotRewritable, without_target
 
 # One more parameter says how far to go. stanli tries a new model near 0, where a program may well
@@ -52,8 +54,13 @@ class Interpreted:
     """A program with its data. Raises `Unsupported` where the interpreter cannot run it."""
 
     def __init__(self, program: Program, data: str, seed: int) -> None:
-        self._program = program
-        self._posterior = StanliPosterior(program, _mir(program), data, seed, INTERPRETED_OUTPUTS)
+        self._program, self._data = program, data
+        try:
+            self._posterior = StanliPosterior(
+                program, _mir(program), data, seed, INTERPRETED_OUTPUTS
+            )
+        except DefinitionError as error:  # From `transformed data`.
+            raise complaint(error, program) or error from None
 
     def at(self, positions: Array, generating: int = 0) -> list[Evaluation]:
         """At points on the unconstrained scale. The first `generating` get generated quantities."""
@@ -64,11 +71,16 @@ class Interpreted:
             raise
         except DefinitionError as error:
             if len(positions) == 1:
-                return [Evaluation(error=placed(error, self._program))]
+                return [Evaluation(error=error)]
             return [*self.at(positions[[i]], generating - i) for i in range(len(positions))]
         densities = sample.log_density[0] + sample.draws[0, :, sample.positions(TARGET)]
         outputs = sample.named(self._program, len(positions))
         return [Evaluation(density, draw_of(outputs, i)) for i, density in enumerate(densities)]
+
+    def refuse_wrong_sizes(self, position: Array) -> None:
+        """Raises what a guard has to say at a point where the program stops."""
+        idle = self._posterior.outputs_at(np.append(position, 0)[np.newaxis])
+        _refuse_wrong_sizes(self._program, self._data, idle.point(self._program))
 
     def position(self, point: Point) -> Array:
         """The parameters' values on the unconstrained scale."""
@@ -87,9 +99,30 @@ def outputs_only(program: Program, data: str, seed: int) -> StanliPosterior:
 def simulated(program: Program, data: str, seed: int) -> Sample:
     """One draw of a program that has only generated quantities."""
     try:
-        return outputs_only(program, data, seed).generate(seed)
+        sample = outputs_only(program, data, seed).generate(seed)
     except DefinitionError as error:
-        raise placed(error, program) from None
+        raise complaint(error, program) or error from None
+    if np.isnan(sample.draws).all():
+        _refuse_wrong_sizes(program, data, {})
+    return sample
+
+
+def _refuse_wrong_sizes(program: Program, data: str, point: Point) -> None:
+    """stanli passes on a `reject` only from `transformed data`, so the program runs again there."""
+    code = guarded(without_target(program.tree))
+    free = tree.rewritten(code.parameters, _free)
+    blocks = code.transformed_data, code.transformed_parameters, code.generated_quantities
+    first, second, third = (block.statements for block in blocks)
+    statements = *parse_statements(f"real {TARGET} = 0;"), *first, *second, code.model, *third
+    again = tree.Tree(
+        code.functions, Block(code.data.statements + free.statements), Block(statements)
+    )
+    values = json.dumps(json.loads(data) | json.loads(to_json(point)))
+    try:
+        StanliPosterior(program, _compiled(again), values, 1, {})
+    except DefinitionError as error:
+        if found := complaint(error, program):
+            raise found from None
 
 
 def why_not_interpreted(program: Program) -> DefinitionError | None:
