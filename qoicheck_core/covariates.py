@@ -1,47 +1,43 @@
 """Which parts of a statement keep, on a grid, what they learnt from the fitted data."""
 
-from functools import cache
+from collections.abc import Iterator
+from functools import cache, reduce
+from itertools import combinations
 
-from qoicheck_core.language.functions import FUNCTIONS
+from qoicheck_core.grid_axes import LENGTHS, RowAxes, group_of, product, row_counts
 from qoicheck_core.language.syntax import (
     Call,
     Column,
     Expression,
     Index,
     Name,
-    Number,
     Operation,
+    Slice,
     Statement,
     names_in,
     walk,
 )
-from qoicheck_core.namespace import ROWS, Namespace
+from qoicheck_core.namespace import Namespace
 
+__all__ = ["Covariates", "is_summary", "row_counts"]
 
-def _group(node: Expression) -> str | None:
-    function = FUNCTIONS.get(node.name) if isinstance(node, Call) else None
-    return function.group if function else None
+_PRODUCTS = ("*", "/", ".*", "./")
 
 
 def is_summary(node: Expression) -> bool:
-    return _group(node) == "Summaries"
-
-
-def row_counts(names: Namespace) -> set[str]:
-    """The names that count the data's rows, such as `N`."""
-    outcomes = (names.program.data.get(s.name) for s in names.block("response"))
-    return {ROWS} | {declared.sizes[0] for declared in outcomes if declared and declared.sizes}
+    return group_of(node) == "Summaries"
 
 
 class Covariates:
     def __init__(self, names: Namespace) -> None:
         self._names = names
         self._model = names.model
-        self._counts = row_counts(names)
+        self._axes = RowAxes(names)
         outcomes = {statement.name for statement in names.block("response")}
         self._drawn = set(names.known_when_fitting()) - outcomes - set(names.of_prior())
         self.has = cache(self._has)
         self.frozen = cache(self._frozen)
+        self._holds_statistic = cache(self._find_statistic)
 
     def _has(self, name: str) -> bool:
         """Whether the name depends on no parameter and no outcome."""
@@ -63,47 +59,80 @@ class Covariates:
         if self._model.get(statement.name) is not statement:
             return set()
         nodes = list(walk(statement.expression))
-        frozen = {
-            u for n in nodes if self._is_one_number(n) and self._within(n) for u in names_in(n)
-        }
-        for node in nodes:  # `sum(x) / N` is the data's mean too.
-            if isinstance(node, Operation) and node.symbol in ("/", "./"):
-                above, below = map(names_in, node.operands)
-                if above and all(use in frozen or self._is_statistic(use) for use in above):
-                    lengths = (n for n in walk(node.operands[1]) if _is_length(n))
-                    frozen |= {*names_in(n) for n in lengths}
-                    frozen |= {use for use in below if use.name in self._counts}
-        return frozen
+        return {*self._reduced(node) for node in nodes} | {*self._counted(node) for node in nodes}
 
-    def _is_one_number(self, node: Expression) -> bool:
-        """A summary or its like, such as `dot_self(w)` or the baseline `year[1]`."""
-        if isinstance(node, Call):
-            takes_all = node.name == "log_sum_exp" and len(node.arguments) == 1
-            return is_summary(node) or takes_all or node.name in ("dot_self", "dot_product")
-        if not isinstance(node, Index):
-            return False
-        declared = self._names.program.data.get(getattr(node.target, "name", ""))
-        return (not declared or len(declared.sizes) == len(node.indices)) and all(
-            isinstance(i, Number)
-            or _is_length(i)
-            or (isinstance(i, Name) and i.name in self._counts)
-            for i in node.indices
-        )
+    def _reduced(self, node: Expression) -> Iterator[Name]:
+        """The covariates whose rows this very operation reduces."""
+        axes = self._axes.of
+        if isinstance(node, Operation) and node.symbol == "@":
+            # Any run of factors, since `X @ transpose(X) @ x` holds `transpose(X) @ x`.
+            factors = _factors(node, ("@",))
+            for first, last in combinations(range(len(factors)), 2):
+                if all(map(self._within, run := factors[first : last + 1])):
+                    each = [axes(factor) for factor in run]
+                    if any(map(any, each)) and not any(reduce(product, each)):
+                        yield from (*names_in(factor) for factor in run)
+        elif not isinstance(node, Call | Index) or not self._within(node):
+            return
+        elif isinstance(node, Index):
+            # A grid may still choose the element, as in `effect[arm]`.
+            if any(axes(node.target)) and not any(axes(node)):
+                yield from names_in(node.target)
+                yield from (*self._counts_in(index) for index in node.indices)
+        elif node.name in LENGTHS:
+            if any(map(_selects, walk(node))):
+                yield from names_in(node)
+        elif is_summary(node) or self._loses_rows(node):
+            yield from names_in(node)
 
-    def _is_statistic(self, use: Name) -> bool:
-        statement = self._model.get(use.name)
-        if use.grid or statement is None or statement.drawn:
-            return False
-        uses = set(names_in(statement.expression))
-        return bool(uses) and uses <= self.frozen(statement)
+    def _loses_rows(self, call: Call) -> bool:
+        axes = self._axes.of
+        return any(any(axes(x)) for x in call.arguments) and not any(axes(call))
+
+    def _counted(self, node: Expression) -> Iterator[Name]:
+        """The row counts that are part of a statistic, as in `sum(x) / N` and `x * N / sum(x)`."""
+        if not isinstance(node, Operation) or node.symbol in (":", "[]"):
+            return
+        parts = _factors(node, _PRODUCTS)
+        if node.symbol not in _PRODUCTS:
+            parts = [node] if self._within(node) and not any(self._axes.of(node)) else []
+        fixed = [part for part in parts if self._within(part)]
+        others = (*walk(part) for part in parts if part not in fixed)
+        # In `sum(mu) * sd(x) / N`, the count belongs to a sum that runs again.
+        if any(map(self._holds_statistic, fixed)) and not any(map(is_summary, others)):
+            yield from (*self._counts_in(part) for part in fixed if not any(self._axes.of(part)))
+
+    def _counts_in(self, node: Expression) -> Iterator[Name]:
+        if self._axes.is_count(node):
+            yield from names_in(node)
+        else:
+            yield from (*self._counts_in(child) for child in node.children())
+
+    def _find_statistic(self, node: Expression) -> bool:
+        """Whether a statistic of the covariates is in it, or is named in it."""
+        if isinstance(node, Name):
+            statement = None if node.grid else self._model.get(node.name)
+            if statement is None or statement.drawn or any(self._axes.of(node)):
+                return False
+            return self._holds_statistic(statement.expression)
+        return any(self._reduced(node)) or any(map(self._holds_statistic, node.children()))
 
     def learnt_from(self, statement: Statement) -> set[Name]:
         """The names inside `codes` and `smooth`, whose fitted values they need as well."""
         if self._model.get(statement.name) is not statement:
             return set()
-        calls = [node for node in walk(statement.expression) if _group(node) == "Learnt"]
+        calls = [node for node in walk(statement.expression) if group_of(node) == "Learnt"]
         return {*names_in(call) for call in calls}
 
 
-def _is_length(node: Expression) -> bool:
-    return isinstance(node, Call) and node.name in ("length", "size", "num_elements", "rows")
+def _factors(node: Expression, symbols: tuple[str, ...]) -> list[Expression]:
+    if isinstance(node, Operation) and node.symbol in symbols:
+        return [*_factors(operand, symbols) for operand in node.operands]
+    return [node]
+
+
+def _selects(node: Expression) -> bool:
+    """Whether it picks elements by a condition, as `x[x > 0]` does."""
+    indices = node.indices if isinstance(node, Index) else ()
+    symbols = (getattr(index, "symbol", "") for index in indices if not isinstance(index, Slice))
+    return any(symbol in ("==", "!=", "<", "<=", ">", ">=", "&&", "||", "!") for symbol in symbols)
