@@ -20,6 +20,12 @@ from qoicheck_core.language.arrays import (
     with_dimensions,
 )
 
+
+def power(a: Array, b: Array) -> Array:
+    """As in C. NumPy takes a square root for a half, which differs at minus infinity."""
+    return np.power(np.where(a == -np.inf, np.inf, a) if (b == 0.5).all() else a, b)
+
+
 _UNARY: dict[str, Callable[[Array], Array]] = {
     "-": np.negative,
     "+": np.positive,
@@ -30,9 +36,9 @@ _BY_ELEMENT: dict[str, Callable[[Array, Array], Array]] = {
     "-": np.subtract,
     "*": np.multiply,
     "/": np.divide,
-    "^": np.power,
-    "%": np.fmod,
-    "%/%": lambda a, b: np.trunc(a / b),
+    "^": power,
+    "%": lambda a, b: np.fmod(a, b) + 0.0,  # Stan's integers have no -0.
+    "%/%": lambda a, b: np.where(b == 0, np.nan, np.trunc(a / b) + 0.0),
     "==": np.equal,
     "!=": np.not_equal,
     "<": np.less,
@@ -64,6 +70,16 @@ def operate(symbol: str, *operands: Array) -> Array:
         raise BadValue(
             f"`*` between {describe(shape_of(a))} and {describe(shape_of(b))} means different "
             "things in Stan and R. Write `@` for the matrix product, or `.*` to work by element."
+        )
+    if (
+        symbol == "/"
+        and a.ndim in (2, 3)
+        and b.ndim == 3
+        and a.shape[-1] == b.shape[1] == b.shape[2]
+    ):
+        raise BadValue(
+            "`/` by a square matrix means different things in Stan and R. Write `a @ inverse(b)` "
+            "for Stan's division, or `./` to work by element."
         )
     if is_text(a) != is_text(b):
         raise BadValue("Text is compared with a number, and they are never equal.")

@@ -19,14 +19,15 @@ from qoicheck_core.language.syntax import (
 )
 from qoicheck_core.language.tokens import Token, tokenize
 
-_COMPARISON, _RANGE, _UNARY, _POWER = 3, 4, 7, 8
+_COMPARISON, _RANGE, _UNARY, _POWER = 3, 4, 8, 9
 _PRECEDENCE = {
     "||": 1,
     "&&": 2,
     **dict.fromkeys(["==", "!=", "<", "<=", ">", ">="], _COMPARISON),
     ":": _RANGE,
     **dict.fromkeys(["+", "-"], 5),
-    **dict.fromkeys(["*", "/", ".*", "./", "@", "%", "%/%"], 6),
+    **dict.fromkeys(["*", "/", ".*", "./", "@", "%"], 6),
+    "%/%": 7,
     **dict.fromkeys(["^", ".^"], _POWER),
 }
 PARTS = ("linear", "penalized")
@@ -131,7 +132,7 @@ class _Parser:
             right = self.expression(_UNARY if precedence == _POWER else precedence + 1)
             if precedence == _COMPARISON and self.bare(left, _COMPARISON, _COMPARISON):
                 raise token.place.error("Comparisons do not chain. Join them with `&&`.")
-            if precedence == _RANGE and any(self.bare(end, _RANGE, 6) for end in (left, right)):
+            if precedence == _RANGE and any(self.bare(end, _RANGE, 7) for end in (left, right)):
                 raise token.place.error(
                     "Stan and R read this range differently. Write `1:(n - 1)` or `(1:n) - 1`."
                 )

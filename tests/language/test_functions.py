@@ -1,4 +1,4 @@
-"""Each function that Stan has, against Stan's own."""
+"""Each function on ordinary values: against stanli, and for many draws at once."""
 
 import re
 

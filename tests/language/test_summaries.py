@@ -64,9 +64,19 @@ def test_weighted_variance_and_correlation_agree_with_numpy_at_any_scale_of_the_
 
 
 def test_a_summary_of_too_few_is_nan():
-    for text in ("sd(1)", "mean([])", "min([])", "median([])", "mean([1, 2], weights=0)"):
+    for text in (
+        "sd([])",
+        "mean([])",
+        "min(1, weights=0)",
+        "median([])",
+        "mean([1, 2], weights=0)",
+    ):
         assert np.isnan(value(text))
     assert (value("sum([])"), value("mean([1, 1 / 0], weights=[1, 0])")) == (0, 1)
+
+
+def test_one_value_has_no_spread_in_a_group_or_with_weights_too():
+    assert value("sd([1, 2, 4], by=[1, 2, 2])")[0] == value("sd([1, 2], weights=[0, 3])") == 0
 
 
 def test_labels_may_be_text_or_several_columns_and_survive_arithmetic():

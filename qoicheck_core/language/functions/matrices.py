@@ -14,6 +14,7 @@ from qoicheck_core.language.arrays import (
     describe,
     flat,
     real,
+    same_draws,
     shape_of,
     size_of,
     with_dimensions,
@@ -72,7 +73,9 @@ def _to_matrix(x: Array, rows: Array, cols: Array) -> Array:
 
 @function("Matrices")
 def _rep_matrix(x: Array, rows: Array, cols: Array | None = None) -> Array:
-    """`rep_matrix(number, rows, cols)`, or `rep_matrix(vector, cols)`."""
+    """`rep_matrix(number, rows, cols)`, `rep_matrix(vector, cols)`, or that of one row."""
+    if cols is None and x.ndim == 3 and x.shape[1] == 1:
+        return _rep_matrix(x[:, 0], rows).swapaxes(1, 2)
     column, width = (x, rows) if cols is None else (rep_vector(x, rows), cols)
     return _to_matrix(rep(column, width), constant(with_dimensions(column, 1).shape[1]), width)
 
@@ -129,20 +132,30 @@ def _gp_exp_quad_cov(x: Array, sigma: Array, length_scale: Array) -> Array:
     check_size((max(map(len, (x, sigma, length_scale))), points.shape[1], *shape_of(points)))
     squared = ((points[:, :, np.newaxis] - points[:, np.newaxis]) ** 2).sum(axis=3)
     squared, sigma, scale = align(squared, *(with_dimensions(v, 0) for v in (sigma, length_scale)))
-    return sigma**2 * np.exp(-squared / (2 * scale**2))
+    correlation = np.where(
+        np.eye(points.shape[1], dtype=bool), 1, np.exp(-squared / (2 * scale**2))
+    )
+    allowed = np.isfinite(points) if points.shape[1] > 1 else ~np.isnan(points)
+    is_valid = (sigma > 0) & (scale > 0) & allowed.all(axis=(1, 2), keepdims=True)
+    return np.where(is_valid, sigma**2 * correlation, np.nan)
 
 
 @function("Matrices")
 def _add_diag(m: Array, x: Array) -> Array:
-    size = square_matrices(with_dimensions(m, 2)).shape[1]
-    return m + _diag_matrix(np.add(*align(x, constant(np.zeros(size)))))
+    along = np.arange(min(shape_of(with_dimensions(m, 2))))
+    m, added = same_draws(real(m), np.add(*align(x, constant(np.zeros(len(along))))))
+    result = m.copy()
+    result[:, along, along] += added
+    return result
 
 
 function("Matrices", "rows")(lambda m: constant(with_dimensions(m, 1, 2).shape[1]))
 function("Matrices", "cols")(lambda m: constant(with_dimensions(m, 2).shape[2]))
-_on_square("diagonal", lambda m: m.diagonal(axis1=1, axis2=2))
+function("Matrices", "diagonal")(lambda m: with_dimensions(m, 2).diagonal(axis1=1, axis2=2))
 _on_square("cholesky_decompose", cholesky)
 _on_square("inverse", np.linalg.inv)
 _on_square("determinant", np.linalg.det)
 _on_square("log_determinant", lambda m: np.linalg.slogdet(m)[1])
-_on_square("multiply_lower_tri_self_transpose", lambda m: _tcrossprod(np.tril(m)))
+function("Matrices", "multiply_lower_tri_self_transpose")(
+    lambda m: _tcrossprod(np.tril(with_dimensions(m, 2)))
+)

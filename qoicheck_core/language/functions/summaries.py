@@ -50,6 +50,12 @@ class _Cells:
             return self.reduce(np.add, self.weights, 0)
         return real(self.groups.sizes if self.groups else np.array([self.length]))[np.newaxis]
 
+    @property
+    def count(self) -> Array:
+        return (
+            self.total if self.weights is None else self.reduce(np.add, real(self.weights > 0), 0)
+        )
+
     def mean(self, x: Array) -> Array:
         return self.sum(x) / self.total
 
@@ -60,7 +66,8 @@ class _Cells:
     def variance(self, x: Array) -> Array:
         """With weights, as R's `cov.wt`: equal weights of any size give the plain variance."""
         lost = 1 if self.weights is None else self.mean(self.weights)
-        return self.sum(self.centred(x) ** 2) / np.maximum(self.total - lost, 0)
+        spread = self.sum(self.centred(x) ** 2) / np.maximum(self.total - lost, 0)
+        return np.where(self.count == 1, 0.0, spread)  # As in Stan.
 
     def skewness(self, x: Array) -> Array:
         centred = self.centred(x)
@@ -68,7 +75,9 @@ class _Cells:
         return self.mean(squares * centred) / self.mean(squares) ** 1.5
 
     def extreme(self, f: np.ufunc, x: Array, neutral: float) -> Array:
-        return np.where(self.total > 0, self.reduce(f, x, neutral), np.nan)
+        """Of no elements it is infinite, as in Stan. Weights that are all 0 leave it undefined."""
+        found = self.reduce(f, x, neutral)
+        return found if self.weights is None else np.where(self.total > 0, found, np.nan)
 
     def quantile(self, x: Array, p: float) -> Array:
         starts = self.groups.starts[1:] if self.groups else np.empty(0, int)

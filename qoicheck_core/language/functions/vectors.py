@@ -36,7 +36,7 @@ def _log_sum_exp(x: Array, y: Array | None = None) -> Array:
     return special.logsumexp(flat(real(x)), axis=1) if y is None else np.logaddexp(*align(x, y))
 
 
-_on_vector("softmax", lambda x: special.softmax(x, axis=1))
+_on_vector("softmax", lambda x: special.softmax(x, axis=1) if x.size else x)
 _on_vector("log_softmax", lambda x: special.log_softmax(x, axis=1))
 _on_vector("cumulative_sum", lambda x: x.cumsum(axis=1))
 _on_vector("reverse", lambda x: x[:, ::-1], takes_text=True)
@@ -48,7 +48,16 @@ _on_vector("sort_indices_desc", lambda x: (-x).argsort(kind="stable") + 1.0)
 _on_vector("dot_self", lambda x: (x * x).sum(axis=1))
 function("Vectors", "to_vector")(lambda x: flat(real(x)))
 function("Vectors", "length", "num_elements", takes_text=True)(lambda x: constant(size_of(x)))
-function("Vectors", "size", takes_text=True)(lambda x: constant((*shape_of(x), 1)[0]))
+
+
+@function("Vectors", takes_text=True)
+def _size(x: Array) -> Array:
+    if x.ndim == 3:
+        raise BadValue(
+            "Stan counts the elements of a matrix, but the vectors of an array of them, and here "
+            "the two are alike. Write `num_elements` or `rows`."
+        )
+    return constant((*shape_of(x), 1)[0])
 
 
 @function("Vectors", takes_text=True)
