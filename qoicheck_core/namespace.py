@@ -17,7 +17,7 @@ from qoicheck_core.inputs.columns import Columns
 from qoicheck_core.language.arrays import Array
 from qoicheck_core.language.parser import parse_expression, parse_statements
 from qoicheck_core.language.signatures import check_statement
-from qoicheck_core.language.syntax import Expression, Name, Number, Statement, names_in
+from qoicheck_core.language.syntax import Expression, Name, Number, Statement, names_in, rewritten
 from qoicheck_core.language.tokens import IDENTIFIER
 from qoicheck_core.ordering import Orders
 from qoicheck_core.stan.data import DataRejected, stan_data
@@ -50,8 +50,8 @@ class Namespace:
         self._grid_names = set(definition.grids)
         self.statements: dict[str, Statement] = {}
         blocks = {b: parse_statements(getattr(definition, b), b, self._grid_names) for b in BLOCKS}
-        orders = Orders(*block for block in blocks.values())
-        blocks = {name: [*map(orders.applied, block)] for name, block in blocks.items()}
+        self._orders = Orders((*block for block in blocks.values()), program)
+        blocks = {name: [*map(self._informed, block)] for name, block in blocks.items()}
         self._outcomes = {statement.name for statement in blocks["response"]}
         self.observations: dict[str, Statement] = {}  # What `data` or `observed` gives an outcome.
         self.observed_as: dict[str, str] = {}  # On real data, the names that those go by.
@@ -71,11 +71,13 @@ class Namespace:
             place = _named(name, f"quantities.{name}")
             self.quantities.append(name)
             if text.strip() != name:  # `tau: tau` only lists a name that exists.
-                self.add(orders.applied(Statement(place, name, self.parse(text, place.field))))
+                self.add(Statement(place, name, self.parse(text, place.field)))
         self.grids = {}
         for name, grid in definition.grids.items():
             _named(name, f"grids.{name}")
-            self.grids[name] = Grid.parse(name, grid, self._grid_names)
+            parsed = Grid.parse(name, grid, self._grid_names)
+            settings = tuple(map(self._informed, parsed.settings))
+            self.grids[name] = replace(parsed, settings=settings)
         self.observed: Columns | None = None
         self._add_tables(definition)
         if not definition.is_fitted_by_stan:
@@ -111,7 +113,19 @@ class Namespace:
             raise self.supply.gives.get(error.name, statement.place).error(str(error)) from None
 
     def parse(self, text: str, field: str) -> Expression:
-        return parse_expression(text, field, self._grid_names)
+        expression = parse_expression(text, field, self._grid_names)
+        return self._informed(Statement(Place(field), "", expression)).expression
+
+    def _informed(self, statement: Statement) -> Statement:
+        """A copy that knows the types that Stan declares, and the levels of each `by=`."""
+        declarations = self.program.data | self.program.outputs
+
+        def typed(node: Expression) -> Expression:
+            if isinstance(node, Name) and node.name in declarations:
+                return replace(node, declared=declarations[node.name].type)
+            return node
+
+        return self._orders.applied(rewritten(statement, typed))
 
     def add(self, statement: Statement) -> None:
         check_statement(statement)

@@ -25,7 +25,8 @@ from qoicheck_core.language.arrays import (
     shape_of,
 )
 from qoicheck_core.language.evaluator import Scope, draw, evaluate
-from qoicheck_core.language.labels import labelled, labels_of
+from qoicheck_core.language.labels import labels_of
+from qoicheck_core.language.marks import along_draws
 from qoicheck_core.language.streams import stream
 from qoicheck_core.language.syntax import Expression, Name
 
@@ -136,7 +137,7 @@ class _Batch:
     def each_draw(self, node: Node) -> Array | _Ragged:
         if isinstance(value := self.value(node), _Ragged) or len(value) == self._count:
             return value
-        return labelled(np.broadcast_to(value, (self._count, *shape_of(value))), labels_of(value))
+        return along_draws(lambda x: np.broadcast_to(x, (self._count, *shape_of(x))), value)
 
     def value(self, node: Node) -> Array | _Ragged:
         if node.varies > Varies.BY_REPLICATE:
@@ -225,7 +226,7 @@ def _look_up(values: Mapping[Name, Array | _Ragged], position: int | None, use: 
         return value.by_draw[position]
     if position is None or len(value) == 1:
         return value
-    return labelled(value[position : position + 1], labels_of(value))
+    return along_draws(lambda x: x[position : position + 1], value)
 
 
 def _joined(parts: list[Array]) -> Array | _Ragged:
@@ -233,7 +234,7 @@ def _joined(parts: list[Array]) -> Array | _Ragged:
         return parts[0]
     if len({(shape_of(part), labels_of(part)) for part in parts}) > 1:
         return _Ragged(parts)
-    return labelled(np.concatenate(parts), labels_of(parts[0]))
+    return along_draws(lambda *each: np.concatenate(each), *parts)
 
 
 def _whole(node: Node, parts: list[Array | _Ragged]) -> Array:

@@ -11,7 +11,9 @@ from qoicheck_core.calibration.scores import Block, Scores
 from qoicheck_core.calibration.simulation import Simulation
 from qoicheck_core.errors import Place
 from qoicheck_core.language.arrays import Array, BadValue, describe, real, shape_of, size_of
-from qoicheck_core.language.labels import Labels, common_labels
+from qoicheck_core.language.categories import is_absent
+from qoicheck_core.language.labels import Labels, common_labels, element_names
+from qoicheck_core.language.marks import any_empty
 from qoicheck_core.language.streams import stream
 from qoicheck_core.records import Pair
 from qoicheck_core.sides import Side
@@ -30,8 +32,9 @@ def score(simulation: Simulation, posterior_side: Side, times: int = 2) -> Score
         values = true[bound.prior], draws[bound.posterior]
         labels = _labels(bound, values[0][0], values[1][0])
         terms = (simulation.prior_side, bound.prior), (posterior_side, bound.posterior)
+        ranking = _rank_present if any_empty([*side for side in values]) else rank_pair
         seed = plan.definition.seed
-        blocks.append(rank_pair(bound.pair, *values, labels, seed, simulation.number, terms))
+        blocks.append(ranking(bound.pair, *values, labels, seed, simulation.number, terms))
     return Scores(tuple(blocks))
 
 
@@ -84,6 +87,43 @@ def rank_pair(
             noise = ((first - draws[-1]) ** 2).mean(axis=0) / 2
             columns += [true[-1][0], means[-1], moments[-1], noise]
     return Block(shape, labels, np.array(columns, float))
+
+
+def _rank_present(
+    pair: Pair,
+    true: Sequence[Array],
+    draws: Sequence[Array],
+    labels: Labels | None,
+    seed: int,
+    replicate: int,
+    terms: Terms,
+) -> Block:
+    """The block without the elements whose category is empty."""
+    true, draws = _filled(true), _filled(draws)
+    block = rank_pair(pair, true, draws, labels, seed, replicate, terms)
+    names = element_names(block.shape, labels)
+    is_true, is_drawn = (~is_absent(x[0]).reshape(len(x[0]), len(names)) for x in (true, draws))
+    total, found = len(is_drawn), is_drawn.sum(axis=0)
+    kept = np.flatnonzero(is_true[0] & (found > 1))
+    true, draws = ([_by_element(x, len(names)) for x in side] for side in (true, draws))
+    for i in kept[found[kept] < total]:
+        sides = [x[:, i] for x in true], [x[is_drawn[:, i], i] for x in draws]
+        own = rank_pair(pair, *sides, None, seed, replicate).columns[:, 0]
+        if not np.isnan(below := own[0]):
+            # The other draws fall at random among these, so a uniform rank stays uniform.
+            rng = stream(seed, replicate, "empty", pair.prior, pair.posterior, names[i])
+            own[0] += rng.binomial(total - found[i], rng.beta(below + 1, found[i] - below + 1))
+        block.columns[:, i] = own
+    return Block((len(kept),), tuple(names[i] for i in kept), block.columns[:, kept])
+
+
+def _filled(simulations: Sequence[Array]) -> list[Array]:
+    """Where a second simulation has an empty category, it repeats the first."""
+    first, *others = simulations
+    return [
+        first,
+        *(np.where(is_absent(x), first, x) if x.shape == first.shape else x for x in others),
+    ]
 
 
 def _by_element(value: Array, elements: int) -> Array:

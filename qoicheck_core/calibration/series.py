@@ -15,6 +15,7 @@ from qoicheck_core.language.arrays import Array
 from qoicheck_core.language.labels import element_names
 from qoicheck_core.records import Pair
 
+FEWEST_RANKS = 10
 RANK_COLUMNS = (
     *("replicate", "prior", "posterior", "element"),
     *("rank", "max_rank", "prior_value", "posterior_mean"),
@@ -55,13 +56,21 @@ class Series:
 def collect(pairs: Sequence[Pair], stored: Iterable[tuple[int, bytes]]) -> list[Series]:
     """Sizes and labels may be random, so an element comes from the replicates that have it."""
     pieces: list[dict[str, list[tuple[Array, Array]]]] = [{} for _ in pairs]
+    has_labels = dict.fromkeys(pairs, False)
+    replicates = []
     for numbers, blocks in stacked(stored):
-        for by_element, block in zip(pieces, blocks, strict=True):
+        replicates.append(numbers)
+        for pair, by_element, block in zip(pairs, pieces, blocks, strict=True):
+            has_labels[pair] |= block.labels is not None
             for i, element in enumerate(element_names(block.shape, block.labels)):
                 by_element.setdefault(element, []).append((numbers, block.columns[:, i]))
     series = []
     for pair, by_element in zip(pairs, pieces, strict=True):
-        for element in sorted(by_element, key=_natural_order):
+        if has_labels[pair] and not by_element:  # It was always empty, and must not pass unseen.
+            by_element[""] = [(n, np.full((len(COLUMNS), len(n)), np.nan)) for n in replicates]
+        for element in sorted(
+            _testable(by_element) if has_labels[pair] else by_element, key=_natural_order
+        ):
             numbers, columns = _in_order(by_element[element])
             second = columns[len(COLUMNS) :]
             again = SecondSimulation(*second) if len(second) else None
@@ -70,6 +79,12 @@ def collect(pairs: Sequence[Pair], stored: Iterable[tuple[int, bytes]]) -> list[
                 Series(pair, element or None, numbers, rank, value, mean, variance, tied, again)
             )
     return series
+
+
+def _testable(by_element: dict[str, list[tuple[Array, Array]]]) -> list[str]:
+    """Without the categories that are too rare for a verdict, unless all are."""
+    ranks = {element: sum(len(n) for n, _ in pieces) for element, pieces in by_element.items()}
+    return [element for element, count in ranks.items() if count >= FEWEST_RANKS] or list(ranks)
 
 
 def _in_order(pieces: list[tuple[Array, Array]]) -> tuple[Array, Array]:

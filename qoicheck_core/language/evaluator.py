@@ -22,7 +22,16 @@ from qoicheck_core.language.arrays import (
     describe,
     is_text,
     shape_of,
+    shared,
     with_dimensions,
+)
+from qoicheck_core.language.categories import (
+    completed,
+    crossed,
+    drawable,
+    levels_of,
+    passing_on,
+    without_empty,
 )
 from qoicheck_core.language.distributions import DISTRIBUTIONS, overflow
 from qoicheck_core.language.distributions.applied import DENSITIES, Distribution, resample
@@ -31,26 +40,28 @@ from qoicheck_core.language.functions.learnt import part
 from qoicheck_core.language.indexing import select
 from qoicheck_core.language.labels import (
     common_labels,
-    in_order,
     labelled,
     labels_of,
     positions_among,
     why_text,
 )
+from qoicheck_core.language.marks import Levels, Marked, any_empty, empty_in, marked, marks_of
 from qoicheck_core.language.operators import TAKE_TEXT, operate, span, works_by_element
+from qoicheck_core.language.orientation import as_named, as_written, check_rows, row_after, row_of
 from qoicheck_core.language.signatures import RESAMPLE
 from qoicheck_core.language.syntax import (
     Call,
     Column,
     Expression,
+    Grouping,
     Index,
     Name,
     Number,
     Operation,
-    Ordered,
     Part,
     Slice,
     Text,
+    columns_in,
 )
 
 
@@ -71,7 +82,9 @@ def evaluate(node: Expression, scope: Scope) -> Array:
     if isinstance(node, Number):
         return constant(node.value)
     if isinstance(node, Name):
-        return scope.lookup(node)
+        return as_named(scope.lookup(node), node)
+    if isinstance(node, Grouping):
+        return evaluate(node.target, scope)
     if isinstance(node, Text):
         return np.array([node.value], object)
     if isinstance(node, Column):
@@ -84,12 +97,14 @@ def evaluate(node: Expression, scope: Scope) -> Array:
     with _placed(node):
         if isinstance(node, Operation):
             operands = [_argument(x, scope, node.symbol in TAKE_TEXT) for x in node.operands]
-            labels = common_labels(operands) if works_by_element(node.symbol) else None
-            return labelled(operate(node.symbol, *map(np.asarray, operands)), labels)
+            check_rows(node.symbol, operands)
+            by_element = works_by_element(node.symbol)
+            labels = common_labels(operands) if by_element else None
+            result = labelled(operate(node.symbol, *map(np.asarray, operands)), labels)
+            result = _inheriting(result, node.symbol, operands, by_element=by_element)
+            return as_written(result) if node.symbol == "[]" else result
         if isinstance(node, Index):
             return _index(node, scope)
-        if isinstance(node, Ordered):
-            return in_order(evaluate(node.target, scope), evaluate(node.order, scope))
         if isinstance(node, Part):
             return part(evaluate(node.target, scope), node.name)
         assert isinstance(node, Call)
@@ -109,8 +124,20 @@ def draw(
     with _placed(call):
         if call.name == RESAMPLE:
             size = _size(call, scope, resize) or fill[:1]
-            return resample(np.asarray(evaluate(call.arguments[0], scope)), size, rng, draws)
-        return _distribution(call, scope, resize).sample(rng, draws, fill)
+            arguments: Sequence[Array] = [np.asarray(evaluate(call.arguments[0], scope))]
+            value = resample(arguments[0], size, rng, draws)
+        else:
+            distribution = _distribution(call, scope, resize)
+            value, arguments = distribution.sample(rng, draws, fill), distribution.arguments
+        return marked(value, levels=drawable(call.name, arguments))
+
+
+def _inheriting(result: Array, name: str, operands: Sequence[Array], *, by_element: bool) -> Array:
+    """The result, with the marks that follow from those of its operands."""
+    if not any(isinstance(x, Marked) for x in operands):
+        return result
+    row = row_after(name, operands, by_element=by_element) if result.ndim == 2 else None
+    return passing_on(marked(result, row=row), operands, by_element=by_element)
 
 
 def _argument(node: Expression, scope: Scope, may_be_text: bool = False) -> Array:
@@ -131,26 +158,51 @@ def _numbers(node: Expression, scope: Scope) -> Array:
 def _call(call: Call, scope: Scope) -> Array:
     if call.name in DENSITIES:
         x, distribution = call.arguments
-        return DENSITIES[call.name](_distribution(distribution, scope), _numbers(x, scope))
+        at = _argument(x, scope)
+        density = DENSITIES[call.name](_distribution(distribution, scope), np.asarray(at))
+        return passing_on(density, [at], by_element=density.shape[1:] == at.shape[1:])
     function = FUNCTIONS[call.name]
 
     def arguments(within: Scope) -> list[Array]:
         return [_argument(x, within, function.takes_text) for x in call.arguments]
 
-    def applied(within: Scope, values: Sequence[Array]) -> Any:
-        keywords = {
-            key: np.asarray(_argument(x, within, key in ("by", "levels", "order")))
-            for key, x in call.keywords
-        }
-        return function.apply(*map(np.asarray, values), **keywords)
+    def keywords(within: Scope) -> dict[str, Array]:
+        return {k: _argument(x, within, k in ("by", "levels", "order")) for k, x in call.keywords}
+
+    def applied(values: Sequence[Array], named: dict[str, Array]) -> Any:
+        # The groups of `by` are remembered by its identity, so it goes as it is.
+        plain = {key: x if key == "by" else np.asarray(x) for key, x in named.items()}
+        return function.apply(*map(np.asarray, values), **plain)
 
     values = arguments(scope)
     if function.group == "Learnt":
         fitted = scope.fitted
-        learnt = applied(fitted, arguments(fitted)) if fitted else applied(scope, values)
+        learnt = applied(arguments(fitted) if fitted else values, keywords(fitted or scope))
         return learnt(*map(np.asarray, values))
-    labels = common_labels(values) if function.group == "By element" else None
-    return labelled(applied(scope, values), labels)
+    check_rows(call.name, values)
+    named, by_element = keywords(scope), function.group == "By element"
+    is_summary = function.group == "Summaries"
+    labels = common_labels(values) if by_element else None
+    read = without_empty(call.name, values) if is_summary and not named else values
+    result = labelled(applied(read, named), labels)
+    if is_summary and "by" in named:
+        levels = _levels(dict(call.keywords)["by"], named["by"], scope)
+        result = completed(call.name, result, levels) if levels else result
+    return _inheriting(result, call.name, [*values, *named.values()], by_element=by_element)
+
+
+def _levels(by: Expression, column: Array, scope: Scope) -> Levels | None:
+    """The categories of `by=`, where they are known apart from the rows."""
+    if column.ndim > 2:
+        if not (parts := columns_in(by)):
+            return None
+        columns = [evaluate(part, scope) for part in parts]
+        return crossed(columns, [_levels(p, x, scope) for p, x in zip(parts, columns, strict=True)])
+    if not isinstance(by, Grouping):
+        return levels_of(column)
+    given = evaluate(by.levels, scope)
+    values = shared(np.asarray(span(constant(1), given) if by.kind == "size" else given))
+    return levels_of(column, Levels(values, by.kind == "order"), binding=by.kind != "size")
 
 
 def _distribution(
@@ -186,10 +238,18 @@ def _index(node: Index, scope: Scope) -> Array:
         else:
             indices.append(np.asarray(picked))
     try:
-        return select(np.asarray(value), indices)
+        result = select(np.asarray(value), indices)
     except BadValue as error:
         advice = f' A number is a position. For a label, write `["{labels[0]}"]`.' if labels else ""
         raise BadValue(f"{error}{advice}") from None
+    marks = marks_of(value)
+    row = marks.row if result.ndim == 2 else None
+    if len(shape) > 1 and result.ndim == 2 and all(i.ndim == 1 for i in indices[: len(shape) - 1]):
+        row = row_of(node.target)
+    if len(indices) == len(shape) and isinstance(node.indices[-1], Name):
+        row = None  # `b[2, g]` has an element for each element of `g`, as `b[g, 2]` has.
+    empty = select(empty_in(value), indices) if any_empty([value]) else None
+    return marked(result, row=row, empty=empty, levels=marks.levels)
 
 
 @contextmanager

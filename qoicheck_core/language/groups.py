@@ -34,7 +34,7 @@ def groups_of(by: Array, length: int) -> Groups:
 
 def _columns(by: Array, length: int) -> Array:
     """One vector, or several as `[a, b]` or `cbind(a, b)`."""
-    shape = shape_of(by)
+    by, shape = np.asarray(by), shape_of(by)
     if len(shape) in (1, 2) and shape[-1] == length and all(shape[:-1]):
         return np.atleast_2d(shared(by))
     if len(shape) == 2 and shape[0] == length and shape[1]:

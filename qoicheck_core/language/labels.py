@@ -6,26 +6,16 @@ import numpy as np
 
 from qoicheck_core.errors import suggestion
 from qoicheck_core.language.arrays import Array, BadValue, Shape, is_text, real, show
-
-type Labels = tuple[str, ...]
-
-
-class Labelled(np.ndarray):
-    """A vector with a label for each element. Only the evaluator passes the labels on."""
-
-    labels: Labels | None = None
+from qoicheck_core.language.marks import Labels as Labels
+from qoicheck_core.language.marks import marked, marks_of
 
 
 def labelled(value: Array, labels: Labels | None) -> Array:
-    if labels is None:
-        return value
-    result = value.view(Labelled)
-    result.labels = labels
-    return result
+    return value if labels is None else marked(value, labels=labels)
 
 
 def labels_of(value: Array) -> Labels | None:
-    return value.labels if isinstance(value, Labelled) else None
+    return marks_of(value).labels
 
 
 def element_names(shape: Shape, labels: Labels | None) -> Sequence[str]:
@@ -75,14 +65,6 @@ def positions_among(levels: Sequence[str], wanted: Array) -> Array:
         if label not in position:
             raise UnknownLabel(label, levels)
     return np.array([position[label] for label in labels], float)[index].reshape(wanted.shape)
-
-
-def in_order(value: Array, order: Array) -> Array:
-    """Labels that are not listed go last."""
-    labels = labels_of(value) or ()
-    place = {label: i for i, label in enumerate(as_labels(order[0].ravel()))}
-    taken = sorted(range(len(labels)), key=lambda i: place.get(labels[i], order.size))
-    return labelled(np.asarray(value)[:, taken], tuple(labels[i] for i in taken))
 
 
 class UnknownLabel(BadValue):

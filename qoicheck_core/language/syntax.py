@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, fields, replace
-from typing import Any
+from typing import Any, Literal
 
 from qoicheck_core.errors import Place
 from qoicheck_core.language.arrays import Array
@@ -37,6 +37,7 @@ class Column(Expression):
 class Name(Expression):
     name: str
     grid: str | None = None
+    declared: str | None = None  # Its type in the Stan program, without any `array[...]`.
 
     def __str__(self) -> str:
         return f"{self.grid}.{self.name}" if self.grid else self.name
@@ -85,14 +86,18 @@ class Part(Expression):
 
 
 @dataclass(frozen=True, eq=False)
-class Ordered(Expression):
-    """A `by=` summary, whose elements are put in the `order` that `codes` gives their labels."""
+class Grouping(Expression):
+    """A column in `by=`, with the `levels` that the model gives it.
+
+    They are the `order` or the `levels` of its `codes`, or the `size` of what it indexes.
+    """
 
     target: Expression
-    order: Expression
+    levels: Expression
+    kind: Literal["order", "levels", "size"]
 
     def children(self) -> tuple[Expression, ...]:
-        return self.target, self.order
+        return self.target, self.levels
 
 
 @dataclass(frozen=True, eq=False)
@@ -127,6 +132,14 @@ def walk(expression: Expression) -> Iterator[Expression]:
 
 def names_in(expression: Expression) -> list[Name]:
     return [node for node in walk(expression) if isinstance(node, Name)]
+
+
+def columns_in(by: Expression) -> tuple[Expression, ...]:
+    """The columns that `[a, b]` or `cbind(a, b)` lists."""
+    match by:
+        case Operation(symbol="[]") | Call(name="cbind"):
+            return by.children()
+    return ()
 
 
 def rewritten(statement: Statement, change: Callable[[Expression], Expression]) -> Statement:

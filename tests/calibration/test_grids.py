@@ -8,10 +8,12 @@ import pytest
 from qoicheck_core.calibration.plan import Plan
 from qoicheck_core.calibration.preflight import preflight
 from qoicheck_core.calibration.simulation import Simulation
+from qoicheck_core.document import Document
 from qoicheck_core.errors import DefinitionError
 from qoicheck_core.language.labels import labels_of
 from qoicheck_core.language.thin_plate import thin_plate
-from support.checks import Run, define
+from support import ROOT
+from support.checks import ALPHA, Run, define
 
 AGES = np.array([20.0, 30, 40, 50, 60, 100])
 SURVEY = {
@@ -52,6 +54,70 @@ def test_a_mean_that_is_written_as_a_sum_keeps_the_datas_centre_too(mean):
 def test_any_one_number_from_a_covariate_keeps_its_fitted_value(centre):
     data = SURVEY["data"].replace("mean(age)", centre)
     assert posterior("census.centred", data=data).tolist() == [[10, 0, -10, 20]]
+
+
+DESIGN = "\nX = cbind(1, age)\nones = rep(1, N)\nless = N - 1\ntotal = ones @ age\nk = 4"
+
+
+@pytest.mark.parametrize(
+    "centre",
+    [
+        *("ones @ age / N", "age @ rep(1 / N, N)", "(1 / N) * sum(age)", "total / (less + 1)"),
+        *("(ones @ X / N) @ [0, 1]", "[0, 1] @ (transpose(X) @ ones) / N", "sum(X[, 2]) / rows(X)"),
+        *("[1, 0] @ crossprod(X) @ [0, 1] / N", "[1, 0] @ tcrossprod(transpose(X)) @ [0, 1] / N"),
+        *("rows_dot_product(transpose(X), rbind(ones, ones)) @ [0, 1] / N", "X[4] @ [0, 1]"),
+        *("age[k]", "sort(age)[N %/% 2 + 1]", "exp(log(sum(age)) - log(N))"),
+        *("sqrt(age @ age / less / 3800) * 50", "12.5 * length(age[age < 55])"),
+        "cbind(ones) @ inverse(crossprod(cbind(ones))) @ transpose(cbind(ones)) @ age",
+    ],
+)
+def test_a_statistic_keeps_its_fitted_value_however_it_is_spelled(centre):
+    data = SURVEY["data"].replace("mean(age)", centre) + DESIGN
+    found = posterior("census.centred", data=data)
+    np.testing.assert_allclose(found, [[10, 0, -10, 20]], atol=1e-9)
+
+
+@pytest.mark.parametrize(
+    "by_row",
+    [
+        *("X @ [-50, 1]", "[-50, 1] @ transpose(X)", "X @ [-total / N, 1]"),
+        *("50 * (age * N / total - 1)", "rows_dot_product(X, rep_matrix(transpose(w), N))"),
+        "X @ inverse(crossprod(X)) @ transpose(X) @ (age - 50)",
+    ],
+)
+def test_a_product_by_row_follows_the_grid(by_row):
+    data = SURVEY["data"].replace("age - mean(age)", by_row) + DESIGN + "\nw = [-50, 1]"
+    found = posterior("census.centred", data=data)
+    np.testing.assert_allclose(found, [[10, 0, -10, 20]], atol=1e-9)
+
+
+def test_a_predictor_centred_by_a_product_passes():
+    path = ROOT / "tests/faults/centred-by-product.yaml"
+    run = Run(Document.from_path(path, {"alpha": ALPHA}).definition)
+    assert (run.result.verdict, run.verdicts["predicted vs formula"]) == ("pass", "pass")
+
+
+@pytest.mark.parametrize("row", ["X[1]", "2 * X[1, ] - [0, 1]"])
+def test_a_named_row_is_still_a_row(row):
+    data = SURVEY["data"] + DESIGN + f"\nr = {row}\nw = [1, 2]"
+    assert posterior("w * w + 0 * b + 0 * (r @ w)", data=data)[0].tolist() == [1, 4]
+    with pytest.raises(DefinitionError, match="Write `@` for the dot product"):
+        posterior("r * w + b", data=data)
+
+
+def test_what_a_named_index_picks_from_a_row_multiplies_by_element():
+    data = SURVEY["data"] + "\nm = [[0, 0, 0], [1, 2, 3]]"
+    found = posterior("m[2, s] * age + 0 * b", data=data)
+    assert found[0].tolist() == [20, 30, 80, 100, 120, 100]
+
+
+def test_stans_declarations_tell_a_row_from_a_column():
+    draws, data = DRAWS | {"z": np.ones((2, 1, 3))}, SURVEY["data"]
+    edit = {"real b;": "real b; array[1] vector[S] z;"}
+    prior = SURVEY["prior"] + "\nz ~ normal(0, 1, size=[1, S])"
+    assert posterior("z[1] * u", None, draws, edit=edit, prior=prior)[0].tolist() == [100, 200, 300]
+    with pytest.raises(DefinitionError, match="between a row and a vector"):
+        posterior("u * (1:3)", data=data, edit={"vector[S] u": "row_vector[S] u", "u[s]": "u[s]'"})
 
 
 def test_a_column_replaces_a_computed_name_of_the_response_but_not_the_outcome():
@@ -132,7 +198,7 @@ def test_a_million_rows_run_in_bounded_memory():
     found = posterior("mean(at.y, by=at.state)", grids, draws)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    np.testing.assert_allclose(found, draws["u"][:, :2], atol=0.01)
+    np.testing.assert_allclose(found, draws["u"] * [1, 1, np.nan], atol=0.01)  # It lacks C.
     assert peak < 150e6  # All draws of one value at once would be 800 MB.
 
 

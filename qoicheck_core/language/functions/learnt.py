@@ -19,6 +19,7 @@ from qoicheck_core.language.arrays import (
 )
 from qoicheck_core.language.functions.registry import function
 from qoicheck_core.language.labels import UnknownLabel, as_labels, factorize, positions_among
+from qoicheck_core.language.marks import Levels, marked
 from qoicheck_core.language.thin_plate import thin_plate
 
 _DEFAULT_K = {1: 10, 2: 30}  # mgcv's.
@@ -48,9 +49,11 @@ def _codes(
     else:
         raise BadValue("Give `levels=` or `order=`, not both.")
 
+    numbers = Levels(np.arange(1.0, len(known) + 1))
+
     def apply(labels: Array) -> Array:
         try:
-            return positions_among(known, labels)
+            return marked(positions_among(known, labels), levels=numbers)
         except UnknownLabel as error:
             advice = " Give all the labels as `levels=`." * (levels is None and order is None)
             raise BadValue(f"{error}{advice}") from None

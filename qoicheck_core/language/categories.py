@@ -1,0 +1,111 @@
+"""Gives a `by=` summary an element for each category, also one that has no rows."""
+
+import math
+from collections.abc import Sequence
+from itertools import product
+
+import numpy as np
+
+from qoicheck_core import limits
+from qoicheck_core.language.arrays import Array, is_text, lift, shared
+from qoicheck_core.language.labels import as_labels, factorize, labels_of
+from qoicheck_core.language.marks import Labels, Levels, any_empty, empty_in, marked, marks_of
+
+_OF_NOTHING = {"sum": 0.0, "prod": 1.0, "any": False, "all": True}
+
+
+def drawable(distribution: str, arguments: Sequence[Array]) -> Levels | None:
+    """The values that a distribution over categories can give."""
+    match distribution, arguments:
+        case "bernoulli" | "bernoulli_logit", _:
+            first, last = 0, 1
+        case "categorical" | "categorical_logit", [theta]:
+            first, last = 1, theta.shape[-1]
+        case "ordered_logistic", [_, cutpoints]:
+            first, last = 1, cutpoints.shape[-1] + 1
+        case "discrete_range", [low, high] if len(low) == len(high) == 1 and low.size * high.size:
+            first, last = low.min(), high.max()
+        case "resample", [x] if x.ndim == 2 and len(x) == 1:
+            return Levels(x[0], drawn=True)
+        case _:
+            return None
+    few = last - first < limits.COMPARISONS
+    return Levels(np.arange(first, last + 1.0), drawn=True) if few else None
+
+
+def levels_of(
+    column: Array, stated: Levels | None = None, *, binding: bool = True
+) -> Levels | None:
+    """Those `stated`, unless they are not `binding` and the column may hold others."""
+    own = (
+        Levels(np.array([0.0, 1]), drawn=True) if column.dtype == bool else marks_of(column).levels
+    )
+    if stated is None or own is None:
+        return stated or own
+    if binding or set(_listed(own)) <= set(_listed(stated)):
+        return Levels(stated.values, stated.ordered, own.drawn)
+    return own
+
+
+def crossed(columns: Sequence[Array], levels: Sequence[Levels | None]) -> Levels | None:
+    """Every combination, if a column is drawn. Fixed columns have the combinations in the rows."""
+    if not any(own and own.drawn for own in levels):
+        return None
+    each = [_listed(own or Levels(shared(x))) for x, own in zip(columns, levels, strict=True)]
+    if math.prod(map(len, each)) > limits.COMPARISONS:
+        return None
+    return Levels(np.array([*map(",".join, product(*each))], object), ordered=True)
+
+
+def _listed(levels: Levels) -> Labels:
+    values = levels.values.ravel()
+    if levels.ordered:
+        return tuple(dict.fromkeys(as_labels(values)))
+    return as_labels(factorize(values)[0])
+
+
+def completed(summary: str, value: Array, levels: Levels) -> Array:
+    """The summary in the levels' order. Labels beyond them go last, and then none is added."""
+    listed, present = _listed(levels), labels_of(value) or ()
+    if listed == present:
+        return value
+    place = {label: i for i, label in enumerate(listed)}
+    if not place.keys() >= set(present):
+        if not levels.ordered:
+            return value
+        taken = sorted(range(len(present)), key=lambda i: place.get(present[i], len(place)))
+        return marked(np.asarray(value)[:, taken], labels=tuple(present[i] for i in taken))
+    positions = [place[label] for label in present]
+    result = np.full((len(value), len(listed)), _OF_NOTHING.get(summary, np.nan))
+    empty = np.ones(result.shape, bool)
+    result[:, positions], empty[:, positions] = value, False
+    return marked(result, labels=listed, empty=empty if len(present) < len(listed) else None)
+
+
+def without_empty(summary: str, values: list[Array]) -> list[Array]:
+    """What a summary of `by=` summaries reads. A total must not lose a term, so it reads all."""
+    paired = values[: 2 if summary == "cor" else 1]
+    if summary in ("sum", "prod") or not any_empty(paired) or not any(map(labels_of, paired)):
+        return values
+    if any(x.shape[1:] != paired[0].shape[1:] for x in paired):
+        return values
+    kept = ~np.any([shared(empty_in(x)) for x in paired], axis=0)
+    return [np.asarray(x)[:, kept] for x in paired] + values[len(paired) :]
+
+
+def passing_on(result: Array, operands: Sequence[Array], *, by_element: bool) -> Array:
+    """The result, marked where it rests on an empty category."""
+    if not any_empty(operands) or is_text(result):
+        return result
+    empty = np.zeros(result.shape, bool)
+    for mask in map(empty_in, operands):
+        own = mask if by_element else mask.any(axis=tuple(range(1, mask.ndim)))
+        empty |= lift(own, result.ndim - 1)
+    return marked(
+        result, empty=empty if by_element else empty_in(result) | empty & np.isnan(result)
+    )
+
+
+def is_absent(value: Array) -> Array:
+    """Where it has no number, because a category is empty."""
+    return empty_in(value) & np.isnan(value)

@@ -1,0 +1,67 @@
+"""What a value carries beside its numbers. NumPy drops it, and the evaluator passes it on."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from qoicheck_core.language.arrays import Array
+
+type Labels = tuple[str, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Levels:
+    """The categories that a column could hold. They are sorted unless they are `ordered`."""
+
+    values: Array
+    ordered: bool = False
+    drawn: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Marks:
+    labels: Labels | None = None  # Of the elements of a `by=` summary.
+    empty: Array | None = None  # Where an element rests on a category without rows.
+    levels: Levels | None = None
+    row: str | None = None  # Why Stan may take the vector for a row: see `orientation.py`.
+
+
+class Marked(np.ndarray):
+    marks = NONE = Marks()
+
+    def __array_wrap__(self, array: Array, context: Any = None, return_scalar: bool = False) -> Any:
+        return array[()] if return_scalar else array
+
+
+def marks_of(value: Array) -> Marks:
+    return value.marks if isinstance(value, Marked) else Marked.NONE
+
+
+def marked(value: Array, **changes: Any) -> Array:
+    """The value with these marks as well as its own. `None` removes one."""
+    own = marks_of(value)
+    if all(getattr(own, name) is mark for name, mark in changes.items()):
+        return value
+    result = value.view(Marked)
+    result.marks = replace(own, **changes)
+    return result
+
+
+def along_draws(f: Callable[..., Array], *values: Array) -> Array:
+    """What `f` makes of the values' draws, with the marks that they share."""
+    result, marks = f(*values), [marks_of(value) for value in values]
+    if all(own is Marked.NONE for own in marks):
+        return result
+    empty = f(*map(empty_in, values)) if any_empty(values) else None
+    return marked(result, **vars(marks[0]) | {"empty": empty})
+
+
+def empty_in(value: Array) -> Array:
+    empty = marks_of(value).empty
+    return np.broadcast_to(False if empty is None else empty, value.shape)
+
+
+def any_empty(values: Sequence[Array]) -> bool:
+    return any(marks_of(value).empty is not None for value in values)
