@@ -1336,7 +1336,7 @@ components:
           - type: number
           - type: 'null'
           title: Detectable Gap
-          description: The band's largest half-width
+          description: The band's largest half-width, at the level at which it alone would fail
         contraction:
           anyOf:
           - type: number
@@ -2103,6 +2103,15 @@ components:
           type: array
           title: Warnings
           default: []
+        fallback:
+          anyOf:
+          - type: string
+            enum:
+            - cmdstan
+            - no_rewrites
+          - type: 'null'
+          title: Fallback
+          description: How the check started again, after stanli was found wrong
       type: object
       required:
       - kind
@@ -2527,6 +2536,12 @@ components:
           title: Reused
           description: Whether its fit came from the store
           default: false
+        witnessed:
+          anyOf:
+          - type: boolean
+          - type: 'null'
+          title: Witnessed
+          description: Whether stanli's values were confirmed. Null on other engines
         dataset:
           anyOf:
           - type: integer
@@ -2603,6 +2618,12 @@ components:
           title: Reused
           description: Whether its fit came from the store
           default: false
+        witnessed:
+          anyOf:
+          - type: boolean
+          - type: 'null'
+          title: Witnessed
+          description: Whether stanli's values were confirmed. Null on other engines
         dataset:
           anyOf:
           - type: integer
@@ -2698,7 +2719,7 @@ components:
           - type: number
           - type: 'null'
           title: Detectable Gap
-          description: What a pass on all replicates could miss
+          description: The largest among the claims
         engine:
           anyOf:
           - type: string
@@ -2973,8 +2994,8 @@ components:
           - type: number
           - type: 'null'
           title: P Value
-          description: P(replicated >= observed), with ties as half. In a divided check, the test that
-            `p_values` are uniform
+          description: P(replicated >= observed), with ties as half, and with the observed data counted
+            in the nearer tail. In a divided check, the test that `p_values` are uniform
         p_values:
           items:
             type: number
@@ -2988,6 +3009,11 @@ components:
           - type: 'null'
           title: P Adjusted
           description: For both tails, after Holm's correction
+        beyond_all:
+          type: boolean
+          title: Beyond All
+          description: Whether it lies beyond every replicate
+          default: false
         finding:
           anyOf:
           - type: string
