@@ -122,7 +122,7 @@ class Namespace:
 
         def typed(node: Expression) -> Expression:
             if isinstance(node, Name) and node.name in declarations:
-                return replace(node, declared=declarations[node.name].type)
+                return replace(node, declared=declarations[node.name].type.base)
             return node
 
         return self._orders.applied(rewritten(statement, typed))

@@ -20,6 +20,7 @@ from qoicheck_core.language.syntax import (
     walk,
 )
 from qoicheck_core.stan.program import Program
+from qoicheck_core.stan.syntax.printing import printed
 
 type _Source = tuple[Expression, Literal["order", "levels", "size"]]
 
@@ -58,9 +59,11 @@ class Orders:
                     sizes += [(i.name, size, i.place) for i, size in pairs if isinstance(i, Name)]
         of_outputs = {*declared.sizes for declared in outputs.values()}
         for name, declared in self._program.data.items():
-            bounds = {constraint.replace(" ", "") for constraint in declared.constraints}
+            bounds = {printed(constraint) for constraint in declared.type.constraints}
             within = (size for size in of_outputs if bounds == {"lower=1", f"upper={size}"})
-            sizes += [(name, size, declared.place) for size in within if declared.type == "int"]
+            sizes += [
+                (name, size, declared.place) for size in within if declared.type.base == "int"
+            ]
         for name, size, place in sizes:
             if expression := self._size(size, place):
                 yield name, (expression, "size")
@@ -87,9 +90,8 @@ class Orders:
             if (by := dict(node.keywords).get("by")) is None:
                 return node
             if columns := tuple(map(grouping, columns_in(by))):
-                by = replace(
-                    by, **{"operands" if isinstance(by, Operation) else "arguments": columns}
-                )
+                part = "operands" if isinstance(by, Operation) else "arguments"
+                by = replace(by, **{part: columns})  # type: ignore[arg-type]
             return replace(
                 node, keywords=tuple((dict(node.keywords) | {"by": grouping(by)}).items())
             )

@@ -106,7 +106,7 @@ def _rank_present(
     total, found = len(is_drawn), is_drawn.sum(axis=0)
     kept = np.flatnonzero(is_true[0] & (found > 1))
     true, draws = ([_by_element(x, len(names)) for x in side] for side in (true, draws))
-    for i in kept[found[kept] < total]:
+    for i in kept[found[kept] < total].tolist():
         sides = [x[:, i] for x in true], [x[is_drawn[:, i], i] for x in draws]
         own = rank_pair(pair, *sides, None, seed, replicate).columns[:, 0]
         if not np.isnan(below := own[0]):

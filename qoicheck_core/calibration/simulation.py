@@ -147,7 +147,7 @@ class Simulation:
 
     def _has_huge_counts(self, drawn: Iterable[str]) -> bool:
         data = self.plan.program.data
-        counts = self._numbers([n for n in drawn if n in data and data[n].type == "int"])
+        counts = self._numbers([n for n in drawn if n in data and data[n].type.base == "int"])
         return any((np.abs(x) >= 2**31).any() for x in counts.values())
 
     def placing_rejections(self) -> AbstractContextManager[None]:
