@@ -47,8 +47,9 @@ class RowAxes:
         self._names = names
         self._counts = row_counts(names)
         self.of = cache(self._of)
+        self.is_count = cache(self._is_count)
 
-    def is_count(self, node: Expression) -> bool:
+    def _is_count(self, node: Expression) -> bool:
         """Whether it is one number that follows from the number of rows, such as `N - 1`."""
         if isinstance(node, Call) and node.name in LENGTHS:
             return True

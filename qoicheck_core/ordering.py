@@ -89,9 +89,11 @@ class Orders:
                 return node
             if (by := dict(node.keywords).get("by")) is None:
                 return node
-            if columns := tuple(map(grouping, columns_in(by))):
-                part = "operands" if isinstance(by, Operation) else "arguments"
-                by = replace(by, **{part: columns})  # type: ignore[arg-type]
+            columns = tuple(map(grouping, columns_in(by)))
+            if columns and isinstance(by, Operation):
+                by = replace(by, operands=columns)
+            elif columns and isinstance(by, Call):
+                by = replace(by, arguments=columns)
             return replace(
                 node, keywords=tuple((dict(node.keywords) | {"by": grouping(by)}).items())
             )

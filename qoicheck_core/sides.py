@@ -24,7 +24,7 @@ from qoicheck_core.language.arrays import (
     constant,
     shape_of,
 )
-from qoicheck_core.language.evaluator import Scope, draw, evaluate
+from qoicheck_core.language.evaluator import Scope, draw, evaluate, with_levels
 from qoicheck_core.language.labels import labels_of
 from qoicheck_core.language.marks import along_draws
 from qoicheck_core.language.streams import stream
@@ -211,6 +211,7 @@ class _Batch:
                 again = [f"from {self._start}, time {self._time}"] * bool(self._start or self._time)
                 rng = self._side.stream(*rule.stream, *substream, *again * rule.side_draws)
                 value = draw(statement.expression, scope, rng, draws, shaping.fill, shaping.resize)
+                value = with_levels(value, statement.expression, scope)
             else:
                 value = evaluate(statement.expression, scope)
         except DefinitionError as error:

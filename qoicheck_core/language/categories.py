@@ -1,7 +1,7 @@
 """Gives a `by=` summary an element for each category, also one that has no rows."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import product
 
 import numpy as np
@@ -14,19 +14,23 @@ from qoicheck_core.language.marks import Labels, Levels, any_empty, empty_in, ma
 _OF_NOTHING = {"sum": 0.0, "prod": 1.0, "any": False, "all": True}
 
 
-def drawable(distribution: str, arguments: Sequence[Array]) -> Levels | None:
+def drawable(distribution: str, argument: Callable[[int], Array]) -> Levels | None:
     """The values that a distribution over categories can give."""
-    match distribution, arguments:
-        case "bernoulli" | "bernoulli_logit", _:
+    match distribution:
+        case "bernoulli" | "bernoulli_logit":
             first, last = 0, 1
-        case "categorical" | "categorical_logit", [theta]:
-            first, last = 1, theta.shape[-1]
-        case "ordered_logistic", [_, cutpoints]:
-            first, last = 1, cutpoints.shape[-1] + 1
-        case "discrete_range", [low, high] if len(low) == len(high) == 1 and low.size * high.size:
+        case "categorical" | "categorical_logit":
+            first, last = 1, argument(0).shape[-1]
+        case "ordered_logistic":
+            first, last = 1, argument(1).shape[-1] + 1
+        case "discrete_range":
+            low, high = argument(0), argument(1)
+            if len(low) > 1 or len(high) > 1 or not low.size * high.size:
+                return None
             first, last = low.min(), high.max()
-        case "resample", [x] if x.ndim == 2 and len(x) == 1:
-            return Levels(x[0], drawn=True)
+        case "resample":
+            x = argument(0)
+            return Levels(x[0], drawn=True) if x.ndim == 2 and len(x) == 1 else None
         case _:
             return None
     few = last - first < limits.COMPARISONS

@@ -124,17 +124,20 @@ def draw(
     with _placed(call):
         if call.name == RESAMPLE:
             size = _size(call, scope, resize) or fill[:1]
-            arguments: Sequence[Array] = [np.asarray(evaluate(call.arguments[0], scope))]
-            value = resample(arguments[0], size, rng, draws)
-        else:
-            distribution = _distribution(call, scope, resize)
-            value, arguments = distribution.sample(rng, draws, fill), distribution.arguments
-        return marked(value, levels=drawable(call.name, arguments))
+            return resample(np.asarray(evaluate(call.arguments[0], scope)), size, rng, draws)
+        return _distribution(call, scope, resize).sample(rng, draws, fill)
+
+
+def with_levels(value: Array, call: Expression, scope: Scope) -> Array:
+    """What a `~` drew, marked with the categories that it could have drawn."""
+    assert isinstance(call, Call)
+    levels = drawable(call.name, lambda i: np.asarray(evaluate(call.arguments[i], scope)))
+    return marked(value, levels=levels) if levels else value
 
 
 def _inheriting(result: Array, name: str, operands: Sequence[Array], *, by_element: bool) -> Array:
     """The result, with the marks that follow from those of its operands."""
-    if not any(isinstance(x, Marked) for x in operands):
+    if Marked not in map(type, operands):
         return result
     row = row_after(name, operands, by_element=by_element) if result.ndim == 2 else None
     return passing_on(marked(result, row=row), operands, by_element=by_element)

@@ -1,7 +1,7 @@
 """What a value carries beside its numbers. NumPy drops it, and the evaluator passes it on."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -31,6 +31,10 @@ class Marks:
 class Marked(np.ndarray):
     marks = NONE = Marks()
 
+    def __getitem__(self, key: Any) -> Any:
+        """A plain array, so that no other library is handed a draw of this class."""
+        return np.asarray(self)[key]
+
     def __array_wrap__(self, array: Array, context: Any = None, return_scalar: bool = False) -> Any:
         return array[()] if return_scalar else array
 
@@ -42,11 +46,12 @@ def marks_of(value: Array) -> Marks:
 def marked(value: Array, **changes: Any) -> Array:
     """The value with these marks as well as its own. `None` removes one."""
     own = marks_of(value)
-    if all(getattr(own, name) is mark for name, mark in changes.items()):
-        return value
-    result = value.view(Marked)
-    result.marks = replace(own, **changes)
-    return result
+    for name, mark in changes.items():
+        if getattr(own, name) is not mark:
+            result = value.view(Marked)
+            result.marks = Marks(**vars(own) | changes)
+            return result
+    return value
 
 
 def along_draws(f: Callable[..., Array], *values: Array) -> Array:

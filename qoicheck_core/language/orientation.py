@@ -7,7 +7,7 @@ is an array of vectors, so such a vector is marked with where it came from.
 from collections.abc import Sequence
 
 from qoicheck_core.language.arrays import Array, BadValue
-from qoicheck_core.language.marks import marked, marks_of
+from qoicheck_core.language.marks import Marked, marked, marks_of
 from qoicheck_core.language.syntax import Expression, Name
 
 _ROW = "a row"
@@ -58,6 +58,8 @@ def row_after(name: str, operands: Sequence[Array], *, by_element: bool) -> str 
 
 
 def check_rows(name: str, operands: Sequence[Array]) -> None:
+    if name == "*" and Marked not in map(type, operands):
+        return
     if name in _INSTEAD and _differs(name, operands):
         subject = "`*` between a row and a vector" if name == "*" else "This"
         raise BadValue(

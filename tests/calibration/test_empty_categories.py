@@ -3,6 +3,8 @@
 import numpy as np
 import pytest
 
+from qoicheck_core.calibration.plan import Plan
+from qoicheck_core.calibration.simulation import Simulation
 from qoicheck_core.language.labels import labels_of
 from support.checks import Run, define, evaluated, value
 
@@ -28,6 +30,11 @@ def test_a_level_that_a_data_set_misses_shifts_nothing(g):
     assert min(len(own.rank) for own in series) < 40
     np.testing.assert_allclose([own.prior_value.mean() for own in series], [-9, 0, 9], atol=1)
     assert run.by_label["last"].prior_value.min() > 10
+
+
+def test_stan_is_given_plain_arrays():
+    data = Simulation(Plan(define(GROUPS)), 1).stan_data
+    assert type(data["g"]) is np.ndarray  # CmdStanPy cannot write a subclass.
 
 
 def test_a_wrong_model_still_fails():
