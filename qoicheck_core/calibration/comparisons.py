@@ -7,13 +7,12 @@ import numpy as np
 
 from qoicheck_core.calibration.gaps import Gap
 from qoicheck_core.calibration.records import Comparison, Verdict
-from qoicheck_core.calibration.series import Series
+from qoicheck_core.calibration.series import FEWEST_RANKS, Series
 from qoicheck_core.calibration.summaries import summarise
 from qoicheck_core.records import Family
 from qoicheck_core.statistics.multiplicity import holm
 from qoicheck_core.statistics.uniformity import detectable_gap, p_value
 
-FEWEST_RANKS = 10
 NAN_CAUSES = "Look for an empty selection, weights that sum to 0, or the log of a negative number."
 
 

@@ -13,6 +13,7 @@ from qoicheck_core.definition import Definition, EngineName
 from qoicheck_core.errors import DefinitionError
 from qoicheck_core.fitting.inferences import ROUGH_DRAWS, asked_engine, dry_run
 from qoicheck_core.language.arrays import Array, is_text, shape_of
+from qoicheck_core.language.categories import is_absent
 from qoicheck_core.language.labels import labels_of
 from qoicheck_core.records import Outline
 from qoicheck_core.stan.stanli_engine import Unsupported
@@ -59,7 +60,9 @@ def _undefined(simulation: Simulation) -> list[str]:
     """It also tries the prior side, where no draws could be had."""
     priors = {bound.prior: bound.pair.prior for bound in simulation.plan.pairs}
     for node, [value] in simulation.true_sides(times=1).items():
-        if not is_text(value) and (where := np.flatnonzero(np.isnan(value))).size:
+        if is_text(value):
+            continue
+        if (where := np.flatnonzero(np.isnan(value) & ~is_absent(value))).size:
             element = f"[{labels[where[0]]}]" if (labels := labels_of(value)) else ""
             return [f"`{priors[node]}{element}` is NaN for the first data set. {NAN_CAUSES}"]
     return []

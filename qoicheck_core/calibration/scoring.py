@@ -114,7 +114,7 @@ def _rank_present(
             rng = stream(seed, replicate, "empty", pair.prior, pair.posterior, names[i])
             own[0] += rng.binomial(total - found[i], rng.beta(below + 1, found[i] - below + 1))
         block.columns[:, i] = own
-    return Block((len(kept),), tuple(names[i] for i in kept), block.columns[:, kept])
+    return Block((len(kept),), tuple(names[i] for i in kept.tolist()), block.columns[:, kept])
 
 
 def _filled(simulations: Sequence[Array]) -> list[Array]:

@@ -16,7 +16,8 @@ from qoicheck_core.grid_shapes import FittedShapes
 from qoicheck_core.grids import REPLICATED
 from qoicheck_core.language.arrays import Array, describe, real, shape_of, size_of
 from qoicheck_core.language.distributions.overflow import Overflow, tolerating
-from qoicheck_core.language.labels import labelled, labels_of
+from qoicheck_core.language.labels import labels_of
+from qoicheck_core.language.marks import along_draws
 from qoicheck_core.language.syntax import Expression, Name, Statement
 from qoicheck_core.observed.setting import Setting
 from qoicheck_core.sides import NUMBERS_AT_ONCE, Side
@@ -159,4 +160,4 @@ def _joined(parts: list[Array], use: Name) -> Array:
         raise use.place.error(f"The length of `{use}` differs between draws. Summarise it.")
     if parts[0].dtype == object:
         raise use.place.error(f"`{use}` is text, and a statistic must be a number.")
-    return labelled(real(np.concatenate(parts)), labels_of(parts[0]))
+    return along_draws(lambda *each: real(np.concatenate(each)), *parts)

@@ -8,6 +8,7 @@ import numpy as np
 
 from qoicheck_core.graph import Varies, first_missing
 from qoicheck_core.language.arrays import Array, shape_of
+from qoicheck_core.language.categories import is_absent
 from qoicheck_core.language.labels import element_names, labels_of
 from qoicheck_core.language.parser import parse_expression
 from qoicheck_core.language.syntax import Name, names_in
@@ -95,8 +96,11 @@ def examine_statistics(predictions: Predictions, *, defaults: bool) -> Tested:
         flat = [np.asarray(x).reshape(len(x), -1) for x in (real, first, again)]
         terms = [(predictions.side, group[use]) for group in (replicated, observed) if group]
         tied = ties_by_terms(flat[0], flat[1], terms)
-        tied_shares += tied.mean(axis=0).tolist()
+        is_empty = is_absent(first).reshape(len(first), -1).all(axis=0)
         for i, estimate in enumerate(estimates(use.name, first)):
+            if is_empty[i]:
+                continue
+            tied_shares.append(tied[:, i].mean())
             a, b, c = (x[:, i] for x in flat)
             statistic = Statistic(**dict(estimate))
             if observed:

@@ -160,3 +160,11 @@ def test_the_prior_predictive_needs_no_data_and_matches_its_closed_form():
     assert (mean.observed, mean.p_value) == (None, None)
     assert mean.sd == pytest.approx((9 + 16 / 50) ** 0.5, rel=0.04)
     assert not found.fits
+
+
+def test_a_category_without_rows_is_no_statistic():
+    observed = table(y=Y, g=np.tile([1, 3], 30))
+    quantities = {"means": "mean(y, by=codes(g, levels=1:3))"}
+    found = Found(define(NORMAL, observed=observed, quantities=quantities))
+    assert list(found.statistics) == ["means[1]", "means[3]"]
+    assert found.statistics["means[3]"].observed == pytest.approx(Y[1::2].mean())
