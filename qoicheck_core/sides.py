@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import partial
+from itertools import islice
 
 import numpy as np
 
@@ -69,6 +70,15 @@ class Side:
         self.shared: dict[Node, Array | _Ragged] = {}
         self.steady: dict[Rule, dict[Expression, Array]] = defaultdict(dict)
         self.lengths: dict[Rows, Shape] = {}
+        self._largest, self._measured = 0.0, 0
+
+    def largest_shared(self) -> float:
+        """The largest magnitude so far among the values that all draws share."""
+        for x in islice(self.shared.values(), self._measured, None):
+            if isinstance(x, np.ndarray) and x.dtype == float:
+                self._largest = max(self._largest, np.abs(x).max(initial=0))
+        self._measured = len(self.shared)
+        return self._largest
 
     def value(self, node: Node) -> Array:
         if node.varies <= Varies.BY_REPLICATE:

@@ -36,7 +36,8 @@ def ties_by_terms(value: Array, draws: Array, terms: Terms = ()) -> Array:
     tied = ties(value, draws)
     with np.errstate(all="ignore"):
         distance = np.abs(draws - value)
-        if not (~tied & (distance < _NEAR * _largest(terms))).any():
+        largest = max([1.0, *(side.largest_shared() for side, _ in terms)])
+        if not (~tied & (distance < _NEAR * largest)).any():
             return tied
         tied |= _are_residues(np.vstack([value, draws]))
         if terms and not tied.all():
@@ -44,11 +45,6 @@ def ties_by_terms(value: Array, draws: Array, terms: Terms = ()) -> Array:
             size = np.maximum(np.abs(value), np.abs(draws))
             tied |= distance <= np.minimum(errors, shares * size)
     return tied
-
-
-def _largest(terms: Terms) -> float:
-    arrays = (x for side, _ in terms for x in side.shared.values() if isinstance(x, np.ndarray))
-    return max([1.0, *(np.abs(x).max(initial=0) for x in arrays if x.dtype == float)])
 
 
 def _are_residues(values: Array) -> Array:

@@ -16,10 +16,13 @@ OBSERVED, REPLICATED, ALARM = "#111111", "#5b9fcb", "#b3261e"
 _MOST_PANELS = 36
 
 
+type Paint = Callable[[Axes], None]  # An alias is read late. A dataclass's annotation is not.
+
+
 @dataclass(frozen=True)
 class Panel:
     title: str
-    paint: Callable[[Axes], None]
+    paint: Paint
     note: str = ""
     alarming: bool = False
 
