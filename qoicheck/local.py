@@ -3,7 +3,7 @@
 The store's modules load late, while the fit processes start.
 """
 
-import time
+import threading
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any
@@ -21,7 +21,7 @@ lazy from qoicheck_store.database import Database
 lazy from qoicheck_store.views import Check, CheckPage, ListQuery
 lazy from qoicheck_worker.local import local_workers
 
-_POLL_SECONDS = 0.05
+_PROGRESS_SECONDS = 0.2
 
 
 def run(definition: Source, /, *, progress: bool = True, **fields: Any) -> Result:
@@ -53,12 +53,14 @@ class Local(Checks):
         ahead = 1 if definition.on_observed_data else definition.replicates
         with Pool(workers).running(ahead) as pool:
             id = lifecycle.submit(db := self._db, definition, pool.validate(document))
+            idle = threading.Event()
             try:
-                with local_workers(db, pool, only=id) as wake:
+                with local_workers(db, pool, only=id, idle=idle.set) as wake:
                     wake()
                     while not (summary := queries.summary(db, id)).ended:
                         show(summary.progress)
-                        time.sleep(_POLL_SECONDS)
+                        idle.wait(_PROGRESS_SECONDS)
+                        idle.clear()
             finally:
                 lifecycle.cancel(db, id)
         return queries.check(db, id)

@@ -145,6 +145,8 @@ def shared(value: Array) -> Array:
 
 
 def whole(value: Array, what: str) -> Array:
+    if value.dtype == np.int64 and np.abs(value).max(initial=0) < 2**62:
+        return value.copy()
     wrong = ~(np.abs(real(value)) < 2.0**62) | (value != np.floor(real(value)))
     if wrong.any():
         raise BadValue(f"{what} must be a whole number, but is {show(value[wrong][0])}.")

@@ -12,7 +12,9 @@ TIE_TOLERANCE = 1e-12
 
 
 def ties(value: Array, draws: Array) -> Array:
-    return np.isclose(draws, value, rtol=TIE_TOLERANCE, atol=0)
+    """Which draws equal the value up to the tolerance. `np.isclose` takes five times as long."""
+    with np.errstate(all="ignore"):
+        return (np.abs(draws - value) < TIE_TOLERANCE * np.abs(value)) | (draws == value)
 
 
 def rank(value: Array, draws: Array, tied: Array, rng: Callable[[], Generator]) -> Array:

@@ -20,6 +20,8 @@ _INHERITED = (
     *("QOICHECK_FIT_PATHS", *limits.DEFAULTS),
 )
 _ONE_THREAD = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+# Otherwise glibc returns each grid's arrays to the kernel, and the next must fault them in again.
+_KEEP_FREED_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": str(2**26)}
 _SOFTWARE = ("bin", "include", "lib", "lib64", "libexec")
 _SYSTEM = (
     *("/etc/ld.so.cache", "/etc/localtime", "/usr/share/zoneinfo", "/nix/store", "/gnu/store"),
@@ -50,6 +52,7 @@ def environment(folder: str) -> dict[str, str]:
         **dict.fromkeys(("HOME", "TMPDIR"), folder),
         "QOICHECK_HOME": str(home()),
         "PYTHONUTF8": "1",
+        **_KEEP_FREED_MEMORY,
         "PYTHONPATH": os.pathsep.join(os.path.abspath(path) for path in sys.path),
     }
 

@@ -15,9 +15,12 @@ log = logging.getLogger(__name__)
 
 @contextmanager
 def local_workers(
-    db: Database, pool: Pool, only: str | None = None
+    db: Database, pool: Pool, only: str | None = None, idle: Callable[[], None] = lambda: None
 ) -> Iterator[Callable[[], None]]:
-    """Yields the call that wakes them. On leaving, unfinished replicates return to the queue."""
+    """Yields the call that wakes them. They call `idle` whenever one runs out of work.
+
+    On leaving, unfinished replicates return to the queue.
+    """
     called = threading.Event()
     worker = Worker(db, pool, called.set, only)
 
@@ -28,6 +31,7 @@ def local_workers(
                 worker.drain()
             except Exception:
                 log.exception("A worker was interrupted. Its lease will expire.")
+            idle()
         called.set()  # Passes the news of stopping on.
 
     threads = [threading.Thread(target=serve, daemon=True) for _ in range(len(pool))]
