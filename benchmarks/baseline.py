@@ -21,10 +21,10 @@ import numpy as np
 lazy import cmdstanpy
 
 from benchmarks.cases import ROOT, definition
-from qoicheck_core.calibration.plan import Plan
-from qoicheck_core.calibration.scoring import score
-from qoicheck_core.calibration.simulation import Simulation
-from qoicheck_core.language.arrays import Array
+from qoicheck_core.base.arrays import Array
+from qoicheck_core.checks.calibration.plan import Plan
+from qoicheck_core.checks.calibration.scoring import score
+from qoicheck_core.checks.calibration.simulation import Simulation
 from qoicheck_core.stan.data import to_json
 from qoicheck_core.stan.toolchain import build_environment, find_cmdstan
 from qoicheck_core.statistics.ranks import thin

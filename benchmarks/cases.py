@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from qoicheck_core.definition import Definition
-from qoicheck_core.document import Document
+from qoicheck_core.definition.document import Document
+from qoicheck_core.definition.fields import Definition
 
 ROOT = Path(__file__).parents[1]
 TUNED_ON = [

@@ -9,7 +9,7 @@ from importlib import import_module
 
 from benchmarks.cases import HELD_OUT, TUNED_ON, definition
 from benchmarks.running import heading, row, run
-from qoicheck_core.calibration.records import Result
+from qoicheck_core.checks.ranks.records import Result
 
 REPLICATES = 1000
 

@@ -13,7 +13,7 @@ from typing import Any
 
 import psutil
 
-from qoicheck_core.definition import Definition
+from qoicheck_core.definition.fields import Definition
 from qoicheck_core.stan.toolchain import find_cmdstan
 
 

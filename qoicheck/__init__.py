@@ -4,6 +4,6 @@
 lazy from qoicheck.client import Client, ServerError
 lazy from qoicheck.local import Local, run
 lazy from qoicheck.result import CouldNotRun, Result
-lazy from qoicheck_core.errors import DefinitionError
+lazy from qoicheck_core.base.errors import DefinitionError
 
 __all__ = ["Client", "CouldNotRun", "DefinitionError", "Local", "Result", "ServerError", "run"]

@@ -10,9 +10,9 @@ lazy from tqdm import tqdm
 
 from qoicheck.result import CouldNotRun, Result
 from qoicheck.sources import Source, document_of
-from qoicheck_core.document import Document
-from qoicheck_core.records import Outline
-lazy from qoicheck_core.observed.elpd import Ranking
+from qoicheck_core.definition.document import Document
+from qoicheck_core.records.outline import Outline
+lazy from qoicheck_core.checks.cross_validation.elpd import Ranking
 lazy from qoicheck_store.views import Check, CheckPage, ListQuery, Progress
 
 type Show = Callable[[Progress], None]

@@ -14,10 +14,10 @@ import httpx
 from qoicheck.checks import Checks, Show, progress_bar
 from qoicheck.result import Result
 from qoicheck.sources import Source, document_of
-from qoicheck_core.document import Document
-from qoicheck_core.errors import BadSetting, DefinitionError, Problem
-from qoicheck_core.observed.elpd import Ranking
-from qoicheck_core.records import Outline
+from qoicheck_core.base.errors import BadSetting, DefinitionError, Problem
+from qoicheck_core.checks.cross_validation.elpd import Ranking
+from qoicheck_core.definition.document import Document
+from qoicheck_core.records.outline import Outline
 from qoicheck_store.views import Check, CheckPage, ListQuery
 
 _PATIENCE_SECONDS = 120  # For a server that is restarting, or that asks us to wait.

@@ -11,11 +11,11 @@ from typing import Any
 from qoicheck.checks import Checks, Show
 from qoicheck.result import Result
 from qoicheck.sources import Source
-from qoicheck_core.document import Document
-from qoicheck_core.records import Outline
+from qoicheck_core.definition.document import Document
+from qoicheck_core.records.outline import Outline
 from qoicheck_worker import settings
 from qoicheck_worker.pool import Pool
-lazy from qoicheck_core.observed.elpd import Ranking, ranking
+lazy from qoicheck_core.checks.cross_validation.elpd import Ranking, ranking
 lazy from qoicheck_store import files, lifecycle, queries, tables
 lazy from qoicheck_store.database import Database
 lazy from qoicheck_store.views import Check, CheckPage, ListQuery

@@ -10,12 +10,12 @@ from typing import Any
 lazy import pandas
 lazy from pandas import DataFrame
 
-from qoicheck_core.errors import Problem
+from qoicheck_core.base.errors import Problem
 lazy from qoicheck.checks import Checks
 lazy from qoicheck.terminal import as_text
-lazy from qoicheck_core.html import for_notebook
-lazy from qoicheck_core.observed.judging import objections
-lazy from qoicheck_core.observed.records import Findings
+lazy from qoicheck_core.checks.real_data.findings import objections
+lazy from qoicheck_core.checks.real_data.records import Findings
+lazy from qoicheck_core.report.html.rendering import for_notebook
 lazy from qoicheck_store.views import Check
 
 Destination = str | os.PathLike[str]

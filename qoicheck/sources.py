@@ -7,9 +7,9 @@ from datetime import date
 from pathlib import Path
 from typing import Any
 
-from qoicheck_core.document import Document, within
-from qoicheck_core.errors import Place
-from qoicheck_core.markup import join_path
+from qoicheck_core.base.errors import Place
+from qoicheck_core.definition.document import Document, within
+from qoicheck_core.definition.markup import join_path
 
 Source = str | os.PathLike[str] | Mapping[str, Any] | Document
 

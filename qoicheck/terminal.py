@@ -11,13 +11,14 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
-from qoicheck_core import results, tables
-from qoicheck_core.errors import Problem
-from qoicheck_core.observed.elpd import Ranking
-from qoicheck_core.observed.tables import ranking_table
-from qoicheck_core.records import FAMILIES, Outline
-from qoicheck_core.results import AnyResult
-from qoicheck_core.tables import tone
+from qoicheck_core.base import tables
+from qoicheck_core.base.errors import Problem
+from qoicheck_core.base.tables import tone
+from qoicheck_core.checks import results
+from qoicheck_core.checks.cross_validation.elpd import Ranking
+from qoicheck_core.checks.real_data.tables import ranking_table
+from qoicheck_core.checks.results import AnyResult
+from qoicheck_core.records.outline import FAMILIES, Outline
 from qoicheck_store.views import Check, CheckPage
 
 _MOST_ROWS = 40

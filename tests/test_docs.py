@@ -9,8 +9,8 @@ import pytest
 import typer
 
 from qoicheck.cli import app
-from qoicheck_core.definition import Definition, Grid, Holdout, Sampler
-from qoicheck_core.document import Document
+from qoicheck_core.definition.document import Document
+from qoicheck_core.definition.fields import Definition, Grid, Holdout, Sampler
 from qoicheck_core.language.distributions import DISTRIBUTIONS
 from qoicheck_core.language.functions import FUNCTIONS
 from qoicheck_core.language.signatures import usage

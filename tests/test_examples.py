@@ -2,7 +2,7 @@
 
 import pytest
 
-from qoicheck_core.document import Document
+from qoicheck_core.definition.document import Document
 from support import EXAMPLES
 from support.checks import ALPHA, Run
 

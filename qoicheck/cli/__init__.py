@@ -5,7 +5,7 @@ lazy from importlib.metadata import version
 
 import typer
 
-from qoicheck.cli import accounts, running, service, starting, stored
+from qoicheck.cli import accounts, running, service, stored, templates
 
 app = typer.Typer(
     help="Check by simulation that a Stan model, and the quantities computed from it, are right.",
@@ -14,7 +14,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for _commands in (starting.app, running.app, stored.app, service.app):
+for _commands in (templates.app, running.app, stored.app, service.app):
     app.add_typer(_commands)
 app.add_typer(accounts.users, name="user")
 app.add_typer(accounts.tokens, name="token")

@@ -11,7 +11,7 @@ from qoicheck.cli.options import Draws, Json, Only, Out, Server, checks_on, prep
 from qoicheck.cli.status import Status, reporting_errors, stop
 lazy import qoicheck
 lazy from qoicheck import terminal
-lazy from qoicheck_core.document import Document
+lazy from qoicheck_core.definition.document import Document
 
 app = typer.Typer()
 

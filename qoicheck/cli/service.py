@@ -8,7 +8,7 @@ lazy from sqlalchemy.exc import OperationalError
 
 from qoicheck.cli.status import reporting_errors
 lazy from qoicheck_api import auth, server
-lazy from qoicheck_core.errors import BadSetting
+lazy from qoicheck_core.base.errors import BadSetting
 lazy from qoicheck_core.stan import toolchain
 lazy from qoicheck_store.database import Database
 lazy from qoicheck_worker import confinement, logs, settings

@@ -9,7 +9,7 @@ import typer
 
 lazy from qoicheck import terminal
 lazy from qoicheck.result import CouldNotRun
-lazy from qoicheck_core.errors import BadSetting, DefinitionError
+lazy from qoicheck_core.base.errors import BadSetting, DefinitionError
 lazy from qoicheck_store.refusals import Refusal
 
 

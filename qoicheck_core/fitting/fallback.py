@@ -1,7 +1,7 @@
 """What a check does once stanli has miscomputed its program, or refused it late."""
 
-from qoicheck_core.errors import EngineFault, EngineUnavailable
-from qoicheck_core.records import Outline
+from qoicheck_core.base.errors import EngineFault, EngineUnavailable
+from qoicheck_core.records.outline import Outline
 
 
 def after_fault(outline: Outline, fault: EngineFault, *, has_cmdstan: bool) -> Outline:

@@ -4,15 +4,15 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from qoicheck_core.definition import Definition, EngineName, Sampler
-from qoicheck_core.errors import DefinitionError, EngineFault, Place
-from qoicheck_core.fitting.by_stan import ByStan
-from qoicheck_core.fitting.from_prior import FromPrior
+from qoicheck_core.base.arrays import Array
+from qoicheck_core.base.errors import DefinitionError, EngineFault, Place
+from qoicheck_core.definition.fields import Definition, EngineName, Sampler
+from qoicheck_core.fitting.prior_inference import PriorInference
 from qoicheck_core.fitting.rules import Rules
+from qoicheck_core.fitting.stan_inference import StanInference
 from qoicheck_core.fitting.stored import Inference
 from qoicheck_core.fitting.witnessing import START_POINTS
-from qoicheck_core.language.arrays import Array
-from qoicheck_core.namespace import Namespace
+from qoicheck_core.model.model import Model
 from qoicheck_core.stan.data import DataRejected, to_json
 from qoicheck_core.stan.engine import Nuts
 from qoicheck_core.stan.program import Program
@@ -33,11 +33,11 @@ def program_of(definition: Definition) -> Program:
 
 
 def open_inference(
-    definition: Definition, names: Namespace, engine: EngineName, rules: Rules, *, rewrites: bool
+    definition: Definition, names: Model, engine: EngineName, rules: Rules, *, rewrites: bool
 ) -> Inference:
     if engine == "rejection":
-        return FromPrior(definition, names, rules.kept, rejecting=True)
-    return ByStan(names.program, engine, rules, names.mentioned(), rewrites=rewrites)
+        return PriorInference(definition, names, rules.kept, rejecting=True)
+    return StanInference(names.program, engine, rules, names.mentioned(), rewrites=rewrites)
 
 
 def asked_engine(sampler: Sampler) -> str:
@@ -53,11 +53,11 @@ class DryRun:
     warnings: tuple[str, ...] = ()
 
 
-def dry_run(definition: Definition, names: Namespace, data: Mapping[str, Array]) -> DryRun:
+def dry_run(definition: Definition, names: Model, data: Mapping[str, Array]) -> DryRun:
     """Tries the data on stanli. It does so for CmdStan too, since compiling is slow."""
     asked, program = asked_engine(definition.sampler), names.program
     if not definition.is_fitted_by_stan:
-        prior = FromPrior(definition, names, ROUGH_DRAWS, rejecting=False)
+        prior = PriorInference(definition, names, ROUGH_DRAWS, rejecting=False)
         return DryRun("rejection", prior.fit(data, 1).draws)
     with names.placing_rejections():
         try:

@@ -7,10 +7,10 @@ from functools import lru_cache
 
 import numpy as np
 
-from qoicheck_core.definition import Sampler
-from qoicheck_core.errors import DefinitionError, Place
-from qoicheck_core.fitting.records import RHAT_LIMIT, Diagnostics, Trial
-from qoicheck_core.language.arrays import Array
+from qoicheck_core.base.arrays import Array
+from qoicheck_core.base.errors import DefinitionError, Place
+from qoicheck_core.definition.fields import Sampler
+from qoicheck_core.records.diagnostics import RHAT_LIMIT, Diagnostics, Trial
 from qoicheck_core.stan.engine import NutsSample, Sample
 from qoicheck_core.stan.program import Program
 from qoicheck_core.statistics.convergence import convergence

@@ -6,17 +6,19 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Protocol
 
-from qoicheck_core.errors import Frozen, Problem
-from qoicheck_core.fitting.records import Diagnostics, Trial, Tuning
+from qoicheck_core.base.arrays import Array
+from qoicheck_core.base.errors import Problem
+from qoicheck_core.base.frozen import Frozen
 from qoicheck_core.fitting.rules import GeneratingFailed
-from qoicheck_core.language.arrays import Array, is_text
-from qoicheck_core.payloads import Outcome, pack, pack_with, unpack_with
+from qoicheck_core.language.arrays import is_text
+from qoicheck_core.records.diagnostics import Diagnostics, Trial, Tuning
+from qoicheck_core.records.payloads import ReplicateOutput, pack, pack_with, unpack_with
 
 _LARGEST_BYTES = 2**28  # A larger fit is not stored. Neither database takes a value over 1 GB.
 
 # Gives the stored fit of that key, if there is one. It is also told what to keep if the fit that
 # follows never returns.
-type Fetch = Callable[[str, Outcome], bytes | None]
+type Fetch = Callable[[str, ReplicateOutput], bytes | None]
 
 
 class FitRecord(Frozen):
@@ -76,9 +78,9 @@ def stored_or_new(
     data: Mapping[str, Array],
     seed: int,
     tuning: Tuning | None,
-    outcome: Outcome,
+    outcome: ReplicateOutput,
     fetch: Fetch,
-) -> tuple[StoredFit, Outcome]:
+) -> tuple[StoredFit, ReplicateOutput]:
     """The fit, and the outcome that records it."""
     key = _key([*inference.identity, tuning and tuning.model_dump(), seed], data)
     if stored := fetch(key, outcome):

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 
+from qoicheck_core.base.arrays import Array
 from qoicheck_core.fitting.rules import Fit
-from qoicheck_core.language.arrays import Array
 from qoicheck_core.stan.engine import NutsSample
 from qoicheck_core.stan.program import Program
 from qoicheck_core.stan.syntax import tree

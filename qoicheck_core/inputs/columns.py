@@ -5,12 +5,14 @@ from functools import cache, partial
 
 import numpy as np
 
-from qoicheck_core.errors import Place
+from qoicheck_core.base.arrays import Array
+from qoicheck_core.base.errors import Place
+from qoicheck_core.definition.markup import is_json
 from qoicheck_core.inputs.dates import respelt
 from qoicheck_core.inputs.layout import refuse_total
-from qoicheck_core.inputs.stan_json import JsonTable, is_json
+from qoicheck_core.inputs.stan_json import JsonTable
 from qoicheck_core.inputs.table import Table
-from qoicheck_core.language.arrays import Array, is_text
+from qoicheck_core.language.arrays import is_text
 from qoicheck_core.language.labels import why_text
 from qoicheck_core.language.syntax import Column, Statement
 from qoicheck_core.stan.program import Declaration

@@ -2,9 +2,10 @@
 
 from typing import Any
 
-from qoicheck_core.errors import Place
-from qoicheck_core.inputs.stan_json import as_array, entries, is_json
-from qoicheck_core.language.arrays import Array
+from qoicheck_core.base.arrays import Array
+from qoicheck_core.base.errors import Place
+from qoicheck_core.definition.markup import is_json
+from qoicheck_core.inputs.stan_json import as_array, entries
 
 FIELD = "datasets"
 # The first of each is ours, as a replicate is downloaded. The second is that of R's SBC package.

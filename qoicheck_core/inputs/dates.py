@@ -8,8 +8,8 @@ from itertools import pairwise
 
 import numpy as np
 
+from qoicheck_core.base.arrays import Array
 from qoicheck_core.inputs.spellings import Day, Order, Time, spelling, zone_offsets
-from qoicheck_core.language.arrays import Array
 
 _ISO = re.compile(
     r"\d{4}-\d\d(?:-\d\d(?:([T ])\d\d:\d\d(?::\d\d(?:\.\d+)?)?( ?(?:[A-Z]+|[-+][\d:]+))?)?)?"

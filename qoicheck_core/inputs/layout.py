@@ -10,9 +10,9 @@ from itertools import chain, islice
 
 import numpy as np
 
-from qoicheck_core import limits
-from qoicheck_core.errors import Place
-from qoicheck_core.language.arrays import Array
+from qoicheck_core.base import limits
+from qoicheck_core.base.arrays import Array
+from qoicheck_core.base.errors import Place
 
 MISSING = ("", "NA", "na", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", ".")
 _SEPARATORS = "\t;|, "

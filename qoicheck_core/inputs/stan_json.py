@@ -9,19 +9,17 @@ from typing import Any
 
 import numpy as np
 
-from qoicheck_core.errors import Place
+from qoicheck_core.base.arrays import Array
+from qoicheck_core.base.errors import Place
+from qoicheck_core.definition.markup import is_json
 from qoicheck_core.inputs.dates import dated
 from qoicheck_core.inputs.layout import MISSING, as_name
-from qoicheck_core.language.arrays import Array, is_text
+from qoicheck_core.language.arrays import is_text
 from qoicheck_core.stan.program import Declaration
 
 _TRUTH = {"true": 1, "false": 0}
 _MOST_DIMENSIONS = 10
 _NOT_SPACE = re.compile(r"\S")
-
-
-def is_json(text: str) -> bool:
-    return text.lstrip()[:1] in ("{", "[")
 
 
 def documents(text: str, field: str) -> list[Any]:

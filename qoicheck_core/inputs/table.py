@@ -8,10 +8,10 @@ from functools import cache, cached_property, partial
 
 import numpy as np
 
-from qoicheck_core.errors import DefinitionError, Place
+from qoicheck_core.base.arrays import Array
+from qoicheck_core.base.errors import DefinitionError, Place
 from qoicheck_core.inputs.dates import dated
 from qoicheck_core.inputs.layout import MISSING, as_name, read_layout
-from qoicheck_core.language.arrays import Array
 
 _FULL_WIDTH = re.compile(
     r"[\uff0b-\uff19]+"

@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from qoicheck_core.errors import Place, suggestion
-from qoicheck_core.inputs.stan_json import as_numbers, entries, is_json
+from qoicheck_core.base.arrays import Array
+from qoicheck_core.base.errors import Place, suggestion
+from qoicheck_core.definition.markup import is_json
+from qoicheck_core.inputs.stan_json import as_numbers, entries
 from qoicheck_core.inputs.table import Table
-from qoicheck_core.language.arrays import Array
 from qoicheck_core.language.labels import as_labels, factorize
 
 FIELD = "values"

@@ -11,11 +11,11 @@ from contextvars import ContextVar
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from qoicheck_core import limits
+from qoicheck_core.base import limits
+from qoicheck_core.base.arrays import Array
 
-type Array = NDArray[Any]
 type Shape = tuple[int, ...]
 
 

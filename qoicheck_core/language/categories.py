@@ -6,8 +6,9 @@ from itertools import product
 
 import numpy as np
 
-from qoicheck_core import limits
-from qoicheck_core.language.arrays import Array, is_text, lift, shared
+from qoicheck_core.base import limits
+from qoicheck_core.base.arrays import Array
+from qoicheck_core.language.arrays import is_text, lift, shared
 from qoicheck_core.language.labels import as_labels, factorize, labels_of
 from qoicheck_core.language.marks import Labels, Levels, any_empty, empty_in, marked, marks_of
 

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from qoicheck_core import limits
-from qoicheck_core.errors import DefinitionError, OutOfRange
+from qoicheck_core.base import limits
+from qoicheck_core.base.arrays import Array
+from qoicheck_core.base.errors import DefinitionError, OutOfRange
 from qoicheck_core.language.arrays import (
-    Array,
     BadParameter,
     BadValue,
     Shape,

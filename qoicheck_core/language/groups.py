@@ -5,8 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from qoicheck_core.language.arrays import Array, BadValue, describe, shape_of, shared
-from qoicheck_core.language.labels import Labels, as_labels, factorize
+from qoicheck_core.base.arrays import Array
+from qoicheck_core.language.arrays import BadValue, describe, shape_of, shared
+from qoicheck_core.language.labels import as_labels, factorize
+from qoicheck_core.language.marks import Labels
 
 
 @dataclass(frozen=True)

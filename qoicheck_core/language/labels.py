@@ -4,8 +4,9 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from qoicheck_core.errors import suggestion
-from qoicheck_core.language.arrays import Array, BadValue, Shape, is_text, real, show
+from qoicheck_core.base.arrays import Array
+from qoicheck_core.base.errors import suggestion
+from qoicheck_core.language.arrays import BadValue, Shape, is_text, real, show
 from qoicheck_core.language.marks import Labels as Labels
 from qoicheck_core.language.marks import marked, marks_of
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from qoicheck_core.language.arrays import Array
+from qoicheck_core.base.arrays import Array
 
 type Labels = tuple[str, ...]
 

@@ -6,7 +6,8 @@ is an array of vectors, so such a vector is marked with where it came from.
 
 from collections.abc import Sequence
 
-from qoicheck_core.language.arrays import Array, BadValue
+from qoicheck_core.base.arrays import Array
+from qoicheck_core.language.arrays import BadValue
 from qoicheck_core.language.marks import Marked, marked, marks_of
 from qoicheck_core.language.syntax import Expression, Name
 

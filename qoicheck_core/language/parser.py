@@ -3,8 +3,8 @@
 import unicodedata
 from collections.abc import Callable, Container
 
-from qoicheck_core import limits
-from qoicheck_core.errors import Place
+from qoicheck_core.base import limits
+from qoicheck_core.base.errors import Place
 from qoicheck_core.language.syntax import (
     Call,
     Expression,

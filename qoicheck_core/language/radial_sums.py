@@ -8,7 +8,7 @@ by one.
 import numpy as np
 from numpy.polynomial.chebyshev import chebpts1, chebvander
 
-from qoicheck_core.language.arrays import Array
+from qoicheck_core.base.arrays import Array
 
 _BLOCK = 2**15  # Kernel values at a time: they stay in the processor's cache.
 _ORDER = 14

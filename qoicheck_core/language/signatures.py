@@ -3,7 +3,7 @@
 import inspect
 import re
 
-from qoicheck_core.errors import suggestion
+from qoicheck_core.base.errors import suggestion
 from qoicheck_core.language.distributions import DISTRIBUTIONS
 from qoicheck_core.language.distributions.applied import DENSITIES
 from qoicheck_core.language.distributions.univariate import Univariate

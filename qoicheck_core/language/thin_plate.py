@@ -10,7 +10,8 @@ from functools import lru_cache
 import numpy as np
 lazy from scipy.sparse.linalg import eigsh
 
-from qoicheck_core.language.arrays import Array, BadValue
+from qoicheck_core.base.arrays import Array
+from qoicheck_core.language.arrays import BadValue
 from qoicheck_core.language.radial_sums import kernel, radial_sums
 
 MOST_KNOTS = 2000

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from qoicheck_core.errors import Place
+from qoicheck_core.base.errors import Place
 
 IDENTIFIER = r"[A-Za-z][A-Za-z0-9_]*"
 BLANK = "???"  # What `qoicheck init` leaves to the user.

@@ -13,9 +13,9 @@ from typing import Any
 import cmdstanpy
 import numpy as np
 
-from qoicheck_core.definition import Approximation, EngineName
-from qoicheck_core.errors import EngineUnavailable, Place
-from qoicheck_core.language.arrays import Array
+from qoicheck_core.base.arrays import Array
+from qoicheck_core.base.errors import EngineUnavailable, Place
+from qoicheck_core.definition.fields import Approximation, EngineName
 from qoicheck_core.stan.compiling import executable_for
 from qoicheck_core.stan.engine import (
     STATISTICS,

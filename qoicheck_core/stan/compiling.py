@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 
 lazy import cmdstanpy
 
-from qoicheck_core.errors import EngineUnavailable
+from qoicheck_core.base.errors import EngineUnavailable
 from qoicheck_core.stan.toolchain import build_environment, find_cmdstan, programs
 
 

@@ -8,9 +8,9 @@ from functools import lru_cache
 import numpy as np
 import pydantic_core
 
-from qoicheck_core.errors import DefinitionError
+from qoicheck_core.base.arrays import Array
+from qoicheck_core.base.errors import DefinitionError
 from qoicheck_core.language.arrays import (
-    Array,
     BadValue,
     align,
     constant,

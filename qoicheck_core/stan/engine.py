@@ -8,10 +8,10 @@ from typing import Protocol
 
 import numpy as np
 
-from qoicheck_core import limits
-from qoicheck_core.definition import Approximation, EngineName
-from qoicheck_core.errors import Place
-from qoicheck_core.language.arrays import Array
+from qoicheck_core.base import limits
+from qoicheck_core.base.arrays import Array
+from qoicheck_core.base.errors import Place
+from qoicheck_core.definition.fields import Approximation, EngineName
 from qoicheck_core.stan.data import DataRejected
 from qoicheck_core.stan.program import Program
 from qoicheck_core.stan.syntax import tree

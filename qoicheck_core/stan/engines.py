@@ -1,6 +1,6 @@
 """The engines by name."""
 
-from qoicheck_core.definition import EngineName
+from qoicheck_core.definition.fields import EngineName
 from qoicheck_core.stan.engine import Engine
 from qoicheck_core.stan.program import Program
 from qoicheck_core.stan.stanli_engine import StanliEngine

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
-from qoicheck_core import limits
-from qoicheck_core.errors import Place, suggestion
+from qoicheck_core.base import limits
+from qoicheck_core.base.errors import Place, suggestion
 
 _COMMENT_OR_STRING = re.compile(r'"[^"\n]*"|//[^\n]*|/\*.*?(?:\*/|\Z)', re.DOTALL)
 _INCLUDE = re.compile(r'#include\s*(?:"([^"]*)"|<([^>]*)>|(\S*))')

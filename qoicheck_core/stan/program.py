@@ -8,7 +8,7 @@ from functools import cached_property
 
 import stanli
 
-from qoicheck_core.errors import DefinitionError, Place
+from qoicheck_core.base.errors import DefinitionError, Place
 from qoicheck_core.stan.includes import expanded
 from qoicheck_core.stan.syntax import dependence, tree
 from qoicheck_core.stan.syntax.parsing import parse

@@ -12,9 +12,9 @@ from functools import cached_property, partial
 import numpy as np
 import stanli
 
-from qoicheck_core.definition import Approximation, EngineName
-from qoicheck_core.errors import DefinitionError, Problem
-from qoicheck_core.language.arrays import Array
+from qoicheck_core.base.arrays import Array
+from qoicheck_core.base.errors import DefinitionError, Problem
+from qoicheck_core.definition.fields import Approximation, EngineName
 from qoicheck_core.stan.data import DataRejected, to_json
 from qoicheck_core.stan.engine import (
     STATISTICS,

@@ -7,8 +7,8 @@ lazy import asyncio
 
 lazy import rattler
 
-from qoicheck_core.errors import EngineUnavailable
-from qoicheck_core.home import home
+from qoicheck_core.base.errors import EngineUnavailable
+from qoicheck_core.base.home import home
 
 CMDSTAN_PACKAGE = "cmdstan=2.39"
 

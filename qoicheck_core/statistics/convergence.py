@@ -10,7 +10,7 @@ from functools import lru_cache
 import numpy as np
 from scipy import special
 
-from qoicheck_core.language.arrays import Array
+from qoicheck_core.base.arrays import Array
 from qoicheck_core.statistics.ranks import TIE_TOLERANCE, sorted_quantile
 
 _DIRECT_LAGS = 24  # Beyond them, one FFT is cheaper than a product for each lag.

@@ -5,7 +5,7 @@ import math
 import numpy as np
 lazy from arviz_stats.base import array_stats
 
-from qoicheck_core.language.arrays import Array
+from qoicheck_core.base.arrays import Array
 
 POWERS = 0.99, 1.01
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from qoicheck_core.language.arrays import Array
+from qoicheck_core.base.arrays import Array
 
 
 def holm(p_values: Array) -> Array:

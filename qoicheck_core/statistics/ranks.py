@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.random import Generator
 
-from qoicheck_core.language.arrays import Array
+from qoicheck_core.base.arrays import Array
 
 # A computed correlation matrix's diagonal is 1 only up to rounding.
 TIE_TOLERANCE = 1e-12

@@ -12,7 +12,7 @@ from functools import lru_cache
 import numpy as np
 from scipy import special
 
-from qoicheck_core.language.arrays import Array
+from qoicheck_core.base.arrays import Array
 
 # Tail probabilities that are equal in exact arithmetic may differ in their last bits.
 _SAME = 1 + 1e-11

@@ -10,9 +10,9 @@ import pandas as pd
 import pytest
 
 from qoicheck.sources import document_of
-from qoicheck_core.errors import DefinitionError
+from qoicheck_core.base.errors import DefinitionError
+from qoicheck_core.checks.registry import validate
 from qoicheck_core.inputs.columns import Columns, column_of
-from qoicheck_core.kinds import validate
 from support.checks import define
 from support.observed import NORMAL, Found, table
 

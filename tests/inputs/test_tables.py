@@ -2,7 +2,7 @@
 
 import pytest
 
-from qoicheck_core.errors import DefinitionError
+from qoicheck_core.base.errors import DefinitionError
 from qoicheck_core.inputs.columns import Columns
 
 CLEAN = "site,height,n\nOak Hill,1.5,3\nElm,-2.25,1200\nElm,10,5\n"

@@ -9,7 +9,7 @@ from functools import cache
 import numpy as np
 import pytest
 
-from qoicheck_core.errors import DefinitionError
+from qoicheck_core.base.errors import DefinitionError
 from qoicheck_core.language.evaluator import Scope, evaluate
 from qoicheck_core.language.functions import FUNCTIONS
 from qoicheck_core.language.parser import _PRECEDENCE, parse_expression

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import integrate, stats
 
-from qoicheck_core.errors import DefinitionError
+from qoicheck_core.base.errors import DefinitionError
 from qoicheck_core.language.distributions import DISTRIBUTIONS
 from qoicheck_core.stan.cmdstan_engine import CmdStanEngine
 from qoicheck_core.stan.program import Program

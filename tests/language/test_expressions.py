@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from qoicheck_core.errors import DefinitionError
+from qoicheck_core.base.errors import DefinitionError
 from qoicheck_core.language.parser import parse_statements
 from support.checks import drawn, evaluated, value
 

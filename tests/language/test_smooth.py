@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy.linalg import orthogonal_procrustes
 
-from qoicheck_core.errors import DefinitionError
+from qoicheck_core.base.errors import DefinitionError
 from qoicheck_core.language.radial_sums import direct_sums, radial_sums
 from qoicheck_core.language.thin_plate import thin_plate
 from support import ROOT

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from qoicheck_core.errors import DefinitionError
+from qoicheck_core.base.errors import DefinitionError
 from qoicheck_core.language.labels import labels_of
 from support.checks import evaluated, value
 

@@ -13,10 +13,10 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 import numpy as np
+from qoicheck_core.kinds import open_runner, validate
 
 import qoicheck
 from qoicheck.sources import document_of
-from qoicheck_core.kinds import open_runner, validate
 from qoicheck_store import accounts, leases, lifecycle, queries, tables
 from qoicheck_worker import settings
 

@@ -7,9 +7,9 @@ import pytest
 from scipy import stats
 
 import qoicheck
-from qoicheck_core.document import Document
-from qoicheck_core.errors import DefinitionError, EngineFault
-from qoicheck_core.kinds import validate
+from qoicheck_core.base.errors import DefinitionError, EngineFault
+from qoicheck_core.checks.registry import validate
+from qoicheck_core.definition.document import Document
 from qoicheck_core.stan.engine import Nuts
 from qoicheck_core.stan.engines import open_engine
 from qoicheck_core.stan.program import Program

@@ -2,16 +2,16 @@
 
 import numpy as np
 
-from qoicheck_core.calibration.conclusion import conclude, tuning_after
-from qoicheck_core.calibration.records import PILOTS
-from qoicheck_core.calibration.series import collect
-from qoicheck_core.definition import Definition
+from qoicheck_core.checks.ranks.conclusion import conclude, tuning_after
+from qoicheck_core.checks.ranks.records import PILOTS
+from qoicheck_core.checks.ranks.series import collect
+from qoicheck_core.checks.registry import open_runner, validate
+from qoicheck_core.definition.fields import Definition
 from qoicheck_core.fitting.stored import StoredFit
-from qoicheck_core.kinds import open_runner, validate
 from qoicheck_core.language.evaluator import Scope, draw, evaluate
 from qoicheck_core.language.parser import parse_statements
 from qoicheck_core.language.signatures import check_statement
-from qoicheck_core.records import Outline
+from qoicheck_core.records.outline import Outline
 
 # Dozens of tests expect a right model to pass. At 0.05 some would fail by chance, and the cure
 # would be to pick seeds. So every test uses the default seed and this level, wrong models too.

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from qoicheck_core import results
-from qoicheck_core.errors import DefinitionError
+from qoicheck_core.base.errors import DefinitionError
+from qoicheck_core.checks import results
+from qoicheck_core.checks.cross_validation.elpd import Contender, Pointwise
+from qoicheck_core.checks.registry import open_runner, validate
 from qoicheck_core.fitting.stored import StoredFit
-from qoicheck_core.kinds import open_runner, validate
-from qoicheck_core.observed.elpd import Contender, Pointwise
-from qoicheck_core.plots import Exhibit
+from qoicheck_core.report.plots.real_data.panels import EvidencePlotData
 
 NORMAL = {
     "kind": "posterior_predictive",
@@ -68,7 +68,7 @@ class Found:
         self.result = results.conclude(definition, outline, self.records, stored)
         self.shown = results.shown(stored)
         self.statistics = {s.label: s for s in self.result.statistics}
-        self.exhibit = Exhibit(definition.name, self.result, self.shown)
+        self.exhibit = EvidencePlotData(definition.name, self.result, self.shown)
         self.contender = Contender("id", definition.name, self.result, self.shown)
 
     @property

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.random import Generator
 
+from qoicheck_core.base.arrays import Array
 from qoicheck_core.language.arrays import (
-    Array,
     BadValue,
     Shape,
     check_size,

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from scipy import special
 
-from qoicheck_core.language.arrays import Array
+from qoicheck_core.base.arrays import Array
 
 
 def _within(inside: Array, density: Array, x: Array) -> Array:

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from qoicheck_core.base.arrays import Array
 from qoicheck_core.language.arrays import (
-    Array,
     BadParameter,
     BadValue,
     Shape,

@@ -9,7 +9,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy import special
 
-from qoicheck_core.language.arrays import Array
+from qoicheck_core.base.arrays import Array
 
 type Tails = tuple[Array, Array]  # log P(X <= x) and log P(X > x).
 

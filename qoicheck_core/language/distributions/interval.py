@@ -7,7 +7,8 @@ import numpy as np
 from numpy.random import Generator
 from scipy import special
 
-from qoicheck_core.language.arrays import Array, BadParameter, Shape
+from qoicheck_core.base.arrays import Array
+from qoicheck_core.language.arrays import BadParameter, Shape
 from qoicheck_core.language.distributions import overflow
 from qoicheck_core.language.distributions.incomplete import Tails, log1m_exp
 from qoicheck_core.language.distributions.inversion import by_bisection

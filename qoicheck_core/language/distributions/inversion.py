@@ -4,7 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from qoicheck_core.language.arrays import Array, Shape
+from qoicheck_core.base.arrays import Array
+from qoicheck_core.language.arrays import Shape
 
 
 def by_bisection(

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.random import Generator
 from scipy import special
 
-from qoicheck_core.language.arrays import Array, BadValue, Shape, check_size, shared, size_of
+from qoicheck_core.base.arrays import Array
+from qoicheck_core.language.arrays import BadValue, Shape, check_size, shared, size_of
 from qoicheck_core.language.distributions.family import COUNT, POSITIVE, REAL, Domain, Family
 from qoicheck_core.language.distributions.overflow import HUGE
 from qoicheck_core.language.functions.matrices import cholesky, square_matrices

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from qoicheck_core.language.arrays import Array
+from qoicheck_core.base.arrays import Array
 
 HUGE = 1e300  # It stands in for infinity, and its inverse for 0.
 _NEARLY = 1e250  # A draw beyond it owes its size to that stand-in.

@@ -8,7 +8,8 @@ import math
 import numpy as np
 from scipy import special
 
-from qoicheck_core.language.arrays import Array, check_size
+from qoicheck_core.base.arrays import Array
+from qoicheck_core.language.arrays import check_size
 from qoicheck_core.language.distributions import densities, incomplete
 from qoicheck_core.language.distributions.incomplete import Tails, completed, log1m_exp
 

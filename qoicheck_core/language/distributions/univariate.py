@@ -14,7 +14,8 @@ from numpy.random import Generator
 from scipy import special
 lazy from scipy import stats
 
-from qoicheck_core.language.arrays import Array, BadParameter, Shape
+from qoicheck_core.base.arrays import Array
+from qoicheck_core.language.arrays import BadParameter, Shape
 from qoicheck_core.language.distributions import densities, overflow, tails
 from qoicheck_core.language.distributions.family import (
     COUNT,

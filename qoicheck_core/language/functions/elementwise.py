@@ -6,12 +6,8 @@ from collections.abc import Callable
 import numpy as np
 from scipy import special
 
-from qoicheck_core.language.arrays import (
-    Array,
-    align,
-    constant,
-    real,
-)
+from qoicheck_core.base.arrays import Array
+from qoicheck_core.language.arrays import align, constant, real
 from qoicheck_core.language.functions.registry import function
 from qoicheck_core.language.operators import power
 

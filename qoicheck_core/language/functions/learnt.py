@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
+from qoicheck_core.base.arrays import Array
 from qoicheck_core.language.arrays import (
-    Array,
     BadValue,
     align,
     check_size,

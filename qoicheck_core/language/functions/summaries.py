@@ -6,8 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
+from qoicheck_core.base.arrays import Array
 from qoicheck_core.language.arrays import (
-    Array,
     BadValue,
     align,
     common_shape,

@@ -5,8 +5,8 @@ from collections.abc import Callable
 import numpy as np
 from scipy import special
 
+from qoicheck_core.base.arrays import Array
 from qoicheck_core.language.arrays import (
-    Array,
     BadValue,
     align,
     check_size,

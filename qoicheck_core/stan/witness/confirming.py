@@ -8,8 +8,8 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from qoicheck_core.errors import DefinitionError, EngineFault
-from qoicheck_core.language.arrays import Array
+from qoicheck_core.base.arrays import Array
+from qoicheck_core.base.errors import DefinitionError, EngineFault
 from qoicheck_core.stan.data import broken_bound
 from qoicheck_core.stan.engine import Point
 from qoicheck_core.stan.program import Program

@@ -7,7 +7,7 @@ variable's size. It also lacks the `log_mix` of three numbers, which is written 
 import re
 from dataclasses import replace
 
-from qoicheck_core.errors import DefinitionError
+from qoicheck_core.base.errors import DefinitionError
 from qoicheck_core.stan.program import Program
 from qoicheck_core.stan.syntax import densities, tree
 from qoicheck_core.stan.syntax.dependence import CHANCE, reads

@@ -14,8 +14,8 @@ from functools import lru_cache
 import numpy as np
 import stanli
 
-from qoicheck_core.errors import DefinitionError
-from qoicheck_core.language.arrays import Array
+from qoicheck_core.base.arrays import Array
+from qoicheck_core.base.errors import DefinitionError
 from qoicheck_core.stan.data import to_json
 from qoicheck_core.stan.engine import Point, Sample
 from qoicheck_core.stan.program import Program

@@ -14,7 +14,7 @@ from qoicheck_api.context import Context
 from qoicheck_api.html import guarding
 from qoicheck_api.problems import ProblemDocument, handle_errors
 from qoicheck_api.routes import router
-from qoicheck_core.json_schema import definition_schema
+from qoicheck_core.definition.json_schema import definition_schema
 
 
 class _Api(FastAPI):

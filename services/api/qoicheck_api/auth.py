@@ -13,8 +13,8 @@ from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from starlette.concurrency import run_in_threadpool
 
 from qoicheck_api.context import Context, WithContext
-from qoicheck_core.errors import BadSetting
-from qoicheck_core.home import home
+from qoicheck_core.base.errors import BadSetting
+from qoicheck_core.base.home import home
 from qoicheck_store import accounts, queries
 from qoicheck_store.tables import DEFAULT_USER
 from qoicheck_store.views import CheckSummary

@@ -9,7 +9,7 @@ from starlette.datastructures import MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from qoicheck_api.auth import form_token
-from qoicheck_core.html import templates as shared
+from qoicheck_core.report.html.rendering import templates as shared
 
 assert shared.loader
 _templates = shared.overlay(loader=ChoiceLoader([PackageLoader("qoicheck_api"), shared.loader]))

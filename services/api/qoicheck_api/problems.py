@@ -11,7 +11,8 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from qoicheck_api.html import page
-from qoicheck_core.errors import DefinitionError, EngineUnavailable, Frozen, Problem
+from qoicheck_core.base.errors import DefinitionError, EngineUnavailable, Problem
+from qoicheck_core.base.frozen import Frozen
 from qoicheck_store.refusals import Gone, NotFound, QueueFull, Refusal
 
 MEDIA_TYPE = "application/problem+json"

@@ -13,11 +13,12 @@ from qoicheck_api.auth import Owned, Readable, User, readable
 from qoicheck_api.context import Context, WithContext
 from qoicheck_api.problems import documented
 from qoicheck_api.submission import REQUEST_BODY, Submitted, submit, validated
-from qoicheck_core import plots
-from qoicheck_core.definition import Definition
-from qoicheck_core.downloads import ReplicateDetail
-from qoicheck_core.observed.elpd import Observations, Ranking, ranking
-from qoicheck_core.records import Outline, Replicates
+from qoicheck_core.checks.cross_validation.elpd import Observations, Ranking, ranking
+from qoicheck_core.definition.fields import Definition
+from qoicheck_core.records.downloads import ReplicateDetail
+from qoicheck_core.records.outline import Outline
+from qoicheck_core.records.replicates import Replicates
+from qoicheck_core.report.plots import rendering as plots
 from qoicheck_store import files, lifecycle, queries
 from qoicheck_store.views import Check, CheckPage, CheckSummary, ListQuery
 

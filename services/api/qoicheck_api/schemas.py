@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import ConfigDict, Field
 
-from qoicheck_core.errors import Finite, Frozen
+from qoicheck_core.base.frozen import Finite, Frozen
 
 
 class Health(Frozen):

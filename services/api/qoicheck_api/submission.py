@@ -11,11 +11,11 @@ from starlette.types import Message
 
 from qoicheck_api.auth import User
 from qoicheck_api.context import Context, WithContext
-from qoicheck_core import limits
-from qoicheck_core.document import Document
-from qoicheck_core.errors import Place
-from qoicheck_core.records import Outline
-from qoicheck_core.writing import Written
+from qoicheck_core.base import limits
+from qoicheck_core.base.errors import Place
+from qoicheck_core.definition.document import Document
+from qoicheck_core.definition.writing import Written
+from qoicheck_core.records.outline import Outline
 from qoicheck_store import lifecycle
 
 _MOST_BYTES = limits.DEFINITION_BYTES + 2**16  # With room for the parts' headers.

@@ -7,7 +7,7 @@ from collections import defaultdict
 
 from fastapi import HTTPException
 
-from qoicheck_core import limits
+from qoicheck_core.base import limits
 
 
 class Rates:

@@ -23,7 +23,7 @@ from sqlalchemy import (
 )
 lazy from alembic import command, config
 
-from qoicheck_core.errors import BadSetting
+from qoicheck_core.base.errors import BadSetting
 from qoicheck_store.tables import REVISION, metadata
 
 _PRAGMAS = "journal_mode = WAL", "synchronous = NORMAL", "foreign_keys = ON", "secure_delete = ON"

@@ -3,14 +3,14 @@
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
-from qoicheck_core import plots
-from qoicheck_core.calibration.series import ranks_csv, ranks_json
-from qoicheck_core.observed.elpd import Observations, Pointwise
-from qoicheck_core.records import Replicates
+from qoicheck_core.checks.cross_validation.elpd import Observations, Pointwise
+from qoicheck_core.checks.ranks.series import ranks_csv, ranks_json
+from qoicheck_core.records.replicates import Replicates
+from qoicheck_core.report.plots import rendering as plots
 from qoicheck_store import queries
 from qoicheck_store.database import Database
 from qoicheck_store.refusals import NotFound
-lazy from qoicheck_core.html import report
+lazy from qoicheck_core.report.html.rendering import report
 
 
 def read(db: Database, check_id: str, file: str, only: str = "") -> Iterable[bytes]:
@@ -52,6 +52,6 @@ def _drawn(db: Database, check_id: str, _stage: object, name: str, format: str, 
     subject = queries.subject(db, check_id, only)
     if name not in subject.plots:
         raise NotFound(f"This check's plots are {', '.join(subject.plots)}.")
-    if isinstance(subject, plots.Subject) and subject.series and not subject.curves:
+    if isinstance(subject, plots.RankPlotData) and subject.series and not subject.curves:
         raise NotFound("No comparison has that name on either side.")
     return plots.render(name, subject, format)

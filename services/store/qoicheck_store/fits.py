@@ -10,7 +10,7 @@ from dataclasses import replace
 from sqlalchemy import Connection, bindparam, delete, exists, func, select, update
 lazy from sqlalchemy.dialects import postgresql, sqlite
 
-from qoicheck_core.payloads import Outcome
+from qoicheck_core.records.payloads import ReplicateOutput
 from qoicheck_store.database import Database
 from qoicheck_store.tables import Now, fits, replicates
 
@@ -18,7 +18,7 @@ _AT_ONCE = 500
 _BY_KEY = select(fits.c.payload).where(fits.c.key == bindparam("key"))
 
 
-def owned(owner: str, outcome: Outcome) -> Outcome:
+def owned(owner: str, outcome: ReplicateOutput) -> ReplicateOutput:
     """With the store's keys. Were they the same for all, reuse would tell what others fitted."""
     return replace(
         outcome,
@@ -37,7 +37,7 @@ def fetch(db: Database, owner: str, key: str) -> bytes | None:
         return connection.scalar(_BY_KEY, {"key": _key(owner, key)})
 
 
-def keep(connection: Connection, outcomes: Sequence[Outcome]) -> None:
+def keep(connection: Connection, outcomes: Sequence[ReplicateOutput]) -> None:
     """Stores their new fits, and marks the others as used."""
     new = {key: payload for outcome in outcomes for key, payload in outcome.new_fits.items()}
     if new:  # In order, so that two transactions cannot wait for each other.

@@ -20,14 +20,15 @@ from sqlalchemy import (
     update,
 )
 
-from qoicheck_core.calibration.conclusion import stopped_early, tuning_after
-from qoicheck_core.calibration.records import FIRST_FITS, PILOTS
-from qoicheck_core.definition import ObservedKind
-from qoicheck_core.errors import Problem
-from qoicheck_core.fitting.records import Tuning
-from qoicheck_core.payloads import Outcome
-from qoicheck_core.records import Outline, Replicate
-from qoicheck_core.versions import DRAWN_WITH
+from qoicheck_core.base.errors import Problem
+from qoicheck_core.base.versions import DRAWN_WITH
+from qoicheck_core.checks.ranks.conclusion import stopped_early, tuning_after
+from qoicheck_core.checks.ranks.records import FIRST_FITS, PILOTS
+from qoicheck_core.definition.fields import ObservedKind
+from qoicheck_core.records.diagnostics import Tuning
+from qoicheck_core.records.outline import Outline
+from qoicheck_core.records.payloads import ReplicateOutput
+from qoicheck_core.records.replicates import Replicate
 from qoicheck_store import fits
 from qoicheck_store.database import Database
 from qoicheck_store.lifecycle import GIVEN_BACK, end, start_again
@@ -122,7 +123,7 @@ def renew(db: Database, lease: Lease) -> bool:
         return connection.execute(extend).rowcount > 0
 
 
-def settle(db: Database, lease: Lease, outcomes: Sequence[Outcome]) -> None:
+def settle(db: Database, lease: Lease, outcomes: Sequence[ReplicateOutput]) -> None:
     """Commits the outcomes that the lease still covers, and gives back the rest of it."""
     with db.writing() as connection:
         if _lock_if_active(connection, lease.check_id):
@@ -149,7 +150,7 @@ def expire(db: Database) -> set[str]:
                 continue
             spent = select(replicates.c.number).where(late, replicates.c.lost + 1 >= MOST_LOST)
             given_up = [
-                Outcome(Replicate(replicate=number, status="failed", error=error))
+                ReplicateOutput(Replicate(replicate=number, status="failed", error=error))
                 for number in connection.scalars(spent)
             ]
             _record(connection, check_id, late, given_up)
@@ -180,7 +181,10 @@ def _lock_if_active(connection: Connection, check_id: str) -> bool:
 
 
 def _record(
-    connection: Connection, check_id: str, held: ColumnElement[bool], outcomes: Sequence[Outcome]
+    connection: Connection,
+    check_id: str,
+    held: ColumnElement[bool],
+    outcomes: Sequence[ReplicateOutput],
 ) -> None:
     """The check is locked, so nothing else can take a replicate that is held now."""
     numbers = set(connection.scalars(select(replicates.c.number).where(held)))

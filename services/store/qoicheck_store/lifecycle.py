@@ -4,13 +4,13 @@ import secrets
 
 from sqlalchemy import Connection, delete, func, insert, select, update
 
-from qoicheck_core import limits
-from qoicheck_core.definition import Definition
-from qoicheck_core.errors import Place, Problem
-from qoicheck_core.records import Outline
-from qoicheck_core.results import AnyResult
-from qoicheck_core.versions import DRAWN_WITH
-from qoicheck_core.writing import Written
+from qoicheck_core.base import limits
+from qoicheck_core.base.errors import Place, Problem
+from qoicheck_core.base.versions import DRAWN_WITH
+from qoicheck_core.checks.results import AnyResult
+from qoicheck_core.definition.fields import Definition
+from qoicheck_core.definition.writing import Written
+from qoicheck_core.records.outline import Outline
 from qoicheck_store import fits
 from qoicheck_store.database import Database
 from qoicheck_store.refusals import QueueFull

@@ -7,18 +7,20 @@ from typing import Any
 from pydantic import TypeAdapter
 from sqlalchemy import ColumnElement, Row, func, select
 
-from qoicheck_core.calibration.series import Series, collect
-from qoicheck_core.definition import Definition
-from qoicheck_core.downloads import ReplicateDetail
-from qoicheck_core.errors import Place, Problem
+from qoicheck_core.base.errors import Place, Problem
+from qoicheck_core.checks.cross_validation.elpd import Contender
+from qoicheck_core.checks.ranks.plot_data import RankPlotData
+from qoicheck_core.checks.ranks.series import Series, collect
+from qoicheck_core.checks.real_data.records import Findings
+from qoicheck_core.checks.results import AnyResult, shown
+from qoicheck_core.definition.fields import Definition
+from qoicheck_core.definition.writing import Written, written
 from qoicheck_core.fitting.stored import StoredFit
-from qoicheck_core.observed.elpd import Contender
-from qoicheck_core.observed.records import Findings
-from qoicheck_core.payloads import Values
-from qoicheck_core.plots import Exhibit, Subject
-from qoicheck_core.records import Outline, Replicate
-from qoicheck_core.results import AnyResult, shown
-from qoicheck_core.writing import Written, written
+from qoicheck_core.records.downloads import ReplicateDetail
+from qoicheck_core.records.outline import Outline
+from qoicheck_core.records.payloads import Values
+from qoicheck_core.records.replicates import Replicate
+from qoicheck_core.report.plots.real_data.panels import EvidencePlotData
 from qoicheck_store.database import Database
 from qoicheck_store.refusals import Gone, NotFound
 from qoicheck_store.tables import checks, definitions, fits, replicate_values, replicates
@@ -130,14 +132,14 @@ def series(db: Database, check_id: str) -> list[Series]:
     return collect(found.pairs, stored(db, check_id))
 
 
-def subject(db: Database, check_id: str, names: str = "") -> Subject | Exhibit:
+def subject(db: Database, check_id: str, names: str = "") -> RankPlotData | EvidencePlotData:
     """What its plots show."""
     found, planned = check(db, check_id), outline(db, check_id)
     if isinstance(found.result, Findings):
-        return Exhibit(found.name, found.result, shown(stored(db, check_id)), names)
+        return EvidencePlotData(found.name, found.result, shown(stored(db, check_id)), names)
     if not planned.pairs:
         raise NotFound("A check on observed data has plots once it has succeeded.")
-    return Subject(found.name, planned, series(db, check_id), found.result, names)
+    return RankPlotData(found.name, planned, series(db, check_id), found.result, names)
 
 
 def cross_validation(db: Database, check_id: str) -> Contender:

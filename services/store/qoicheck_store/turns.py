@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from sqlalchemy import ColumnElement, case, exists, func, or_, select
 
-from qoicheck_core.calibration.records import PILOTS
+from qoicheck_core.checks.ranks.records import PILOTS
 from qoicheck_store.database import Database
 from qoicheck_store.tables import Now, checks, replicates
 from qoicheck_store.views import ACTIVE

@@ -6,12 +6,13 @@ from typing import Literal, get_args
 
 from pydantic import ConfigDict, Field
 
-from qoicheck_core.calibration.records import CheckVerdict
-from qoicheck_core.definition import ObservedKind
-from qoicheck_core.errors import Frozen, Problem
-from qoicheck_core.observed.records import Findings
-from qoicheck_core.plots import Subject
-from qoicheck_core.results import AnyResult
+from qoicheck_core.base.errors import Problem
+from qoicheck_core.base.frozen import Frozen
+from qoicheck_core.checks.ranks.plot_data import RankPlotData
+from qoicheck_core.checks.ranks.records import CheckVerdict
+from qoicheck_core.checks.real_data.records import Findings
+from qoicheck_core.checks.results import AnyResult
+from qoicheck_core.definition.fields import ObservedKind
 
 State = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 ACTIVE = ("queued", "running")
@@ -48,7 +49,7 @@ class Check(CheckSummary):
     @property
     def plots(self) -> Sequence[str]:
         if self.has_ranks:
-            return Subject.plots if self.progress.done > self.progress.failed else ()
+            return RankPlotData.plots if self.progress.done > self.progress.failed else ()
         return self.result.plots if isinstance(self.result, Findings) else ()
 
     @property

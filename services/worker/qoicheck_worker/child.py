@@ -11,13 +11,13 @@ from collections.abc import Mapping
 from contextlib import suppress
 from multiprocessing.connection import Connection
 
-from qoicheck_core import limits
-from qoicheck_core.calibration.replicate import Calibration
-from qoicheck_core.errors import DefinitionError, EngineFault, EngineUnavailable, Problem
-from qoicheck_core.kinds import open_runner, validate
-from qoicheck_core.payloads import Outcome
+from qoicheck_core.base import limits
+from qoicheck_core.base.errors import DefinitionError, EngineFault, EngineUnavailable, Problem
+from qoicheck_core.checks.calibration.replicate import Calibration
+from qoicheck_core.checks.registry import open_runner, validate
+from qoicheck_core.model.starter.template import starter
+from qoicheck_core.records.payloads import ReplicateOutput
 from qoicheck_core.stan import compiling
-from qoicheck_core.starter import starter
 from qoicheck_worker.confinement import confine
 from qoicheck_worker.messages import Reply, Request
 
@@ -30,7 +30,7 @@ def serve(parent: Connection) -> None:
         for frame in (header, *frames.values()):
             parent.send_bytes(frame)
 
-    def fetch(key: str, so_far: Outcome) -> bytes | None:
+    def fetch(key: str, so_far: ReplicateOutput) -> bytes | None:
         nonlocal has_values
         send(
             Reply(wants=key, record=so_far.record), {} if has_values else {"values": so_far.values}

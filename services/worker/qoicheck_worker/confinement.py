@@ -8,9 +8,9 @@ from contextlib import suppress
 from pathlib import Path
 
 import qoicheck_core
-from qoicheck_core import limits
-from qoicheck_core.errors import EngineUnavailable
-from qoicheck_core.home import home
+from qoicheck_core.base import limits
+from qoicheck_core.base.errors import EngineUnavailable
+from qoicheck_core.base.home import home
 from qoicheck_core.stan.toolchain import find_cmdstan, installation, programs
 from qoicheck_worker import landlock, settings
 

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 
 from sqlalchemy.exc import OperationalError
 
-from qoicheck_core.errors import BadSetting
+from qoicheck_core.base.errors import BadSetting
 
 _STANDARD = {*vars(logging.makeLogRecord({})), "message", "color_message", "data"}
 

@@ -2,10 +2,12 @@
 
 from typing import Literal
 
-from qoicheck_core.definition import Definition
-from qoicheck_core.errors import Frozen, Problem
-from qoicheck_core.fitting.records import Tuning
-from qoicheck_core.records import Outline, Replicate
+from qoicheck_core.base.errors import Problem
+from qoicheck_core.base.frozen import Frozen
+from qoicheck_core.definition.fields import Definition
+from qoicheck_core.records.diagnostics import Tuning
+from qoicheck_core.records.outline import Outline
+from qoicheck_core.records.replicates import Replicate
 
 
 class Request(Frozen):

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from queue import LifoQueue
 
-from qoicheck_core.document import Document
-from qoicheck_core.records import Outline
+from qoicheck_core.definition.document import Document
+from qoicheck_core.records.outline import Outline
 from qoicheck_worker.process import FitProcess, Tick
 
 

@@ -6,12 +6,13 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 
-from qoicheck_core import limits
-from qoicheck_core.definition import Definition
-from qoicheck_core.errors import DefinitionError, EngineFault, EngineUnavailable, Problem
-from qoicheck_core.fitting.records import Tuning
-from qoicheck_core.payloads import Outcome
-from qoicheck_core.records import Outline, Replicate
+from qoicheck_core.base import limits
+from qoicheck_core.base.errors import DefinitionError, EngineFault, EngineUnavailable, Problem
+from qoicheck_core.definition.fields import Definition
+from qoicheck_core.records.diagnostics import Tuning
+from qoicheck_core.records.outline import Outline
+from qoicheck_core.records.payloads import ReplicateOutput
+from qoicheck_core.records.replicates import Replicate
 from qoicheck_worker import confinement
 from qoicheck_worker.child_handle import Child
 from qoicheck_worker.messages import Reply, Request
@@ -73,7 +74,7 @@ class FitProcess:
             raise DefinitionError(Problem(message=f"{crash} It was trying one data set.")) from None
         return reply
 
-    def fit(self, job: Job, number: int, tick: Tick) -> Outcome:
+    def fit(self, job: Job, number: int, tick: Tick) -> ReplicateOutput:
         """Whatever the model does is an outcome. Raises only if the check cannot run at all."""
         request = Request(action="fit", replicate=number, tuning=job.tuning)
         timeout = job.definition.sampler.seconds
@@ -84,7 +85,9 @@ class FitProcess:
                 for reply, frames in self._ask(request, timeout, tick, job.fetch):
                     record, values = reply.record or record, frames.pop("values", values)
                 scores = frames.pop("scores")
-                return Outcome(record, scores, values, reply.fit_key, reply.other_key, frames)
+                return ReplicateOutput(
+                    record, scores, values, reply.fit_key, reply.other_key, frames
+                )
             except Crashed as crash:
                 status, error = "failed", Problem(message=str(crash))
             except TimeoutError:
@@ -94,7 +97,7 @@ class FitProcess:
             except DefinitionError as refusal:
                 status, error = "failed", refusal.problems[0]
                 break
-        return Outcome(record.changed(status=status, error=error), values=values)
+        return ReplicateOutput(record.changed(status=status, error=error), values=values)
 
     def confirm(self, job: Job, number: int, tick: Tick) -> None:
         """Witnesses a replicate's fit. Raises `EngineFault` if the witness disagrees."""

@@ -2,9 +2,9 @@
 
 import os
 
-from qoicheck_core.errors import BadSetting
-from qoicheck_core.home import home
-from qoicheck_core.limits import whole_number
+from qoicheck_core.base.errors import BadSetting
+from qoicheck_core.base.home import home
+from qoicheck_core.base.limits import whole_number
 lazy from qoicheck_store.database import Database
 
 

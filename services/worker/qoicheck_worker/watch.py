@@ -8,7 +8,7 @@ from functools import partial
 
 from sqlalchemy.exc import OperationalError
 
-from qoicheck_core.home import home
+from qoicheck_core.base.home import home
 from qoicheck_store import leases, turns
 from qoicheck_worker.logs import log_outage
 from qoicheck_worker.work import Worker

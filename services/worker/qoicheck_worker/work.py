@@ -10,13 +10,13 @@ from functools import partial
 
 from sqlalchemy.exc import OperationalError
 
-from qoicheck_core.calibration.records import PILOTS
-from qoicheck_core.definition import Definition
-from qoicheck_core.errors import EngineFault, EngineUnavailable, Problem
+from qoicheck_core.base.errors import EngineFault, EngineUnavailable, Problem
+from qoicheck_core.checks.ranks.records import PILOTS
+from qoicheck_core.checks.results import conclude
+from qoicheck_core.definition.fields import Definition
 from qoicheck_core.fitting.fallback import after_fault
-from qoicheck_core.payloads import Outcome
-from qoicheck_core.records import Outline
-from qoicheck_core.results import conclude
+from qoicheck_core.records.outline import Outline
+from qoicheck_core.records.payloads import ReplicateOutput
 from qoicheck_store import fits, leases, lifecycle, queries, turns
 from qoicheck_store.database import Database
 from qoicheck_store.leases import Lease
@@ -166,7 +166,7 @@ class Worker:
 
     def _fit(self, process: FitProcess, check: _Check, lease: Lease) -> None:
         started = time.monotonic()
-        outcomes: list[Outcome] = []
+        outcomes: list[ReplicateOutput] = []
         with self._working(check, lease) as (job, tick):
             for number in lease.numbers:
                 outcomes.append(process.fit(job, number, tick))

@@ -13,11 +13,11 @@ from qoicheck_api.context import Context, WithContext
 from qoicheck_api.html import page
 from qoicheck_api.pages.guards import Visitor, go_to, require_form_token
 from qoicheck_api.submission import FORM_LIMITS, submit, users_turn, validated
-from qoicheck_core import examples
-from qoicheck_core.document import Document, decoded, placed_in
-from qoicheck_core.errors import DefinitionError, EngineUnavailable, Problem
-from qoicheck_core.records import Outline
-from qoicheck_core.writing import Written
+from qoicheck_core.base.errors import DefinitionError, EngineUnavailable, Problem
+from qoicheck_core.definition import examples
+from qoicheck_core.definition.document import Document, decoded, placed_in
+from qoicheck_core.definition.writing import Written
+from qoicheck_core.records.outline import Outline
 from qoicheck_store import queries
 from qoicheck_store.refusals import QueueFull
 

@@ -1,1 +1,0 @@
-"""The calibration check: from a definition to ranks, and from ranks to a result."""

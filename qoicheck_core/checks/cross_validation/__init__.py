@@ -1,0 +1,1 @@
+"""Cross-validation, by PSIS-LOO or by folds."""

@@ -1,0 +1,1 @@
+"""The calibration of draws or ranks that other software made."""

@@ -1,0 +1,1 @@
+"""The holdout predictive check: whether the fit predicts rows that it has not seen."""

@@ -1,0 +1,1 @@
+"""The posterior predictive check: whether the fit replicates its data."""

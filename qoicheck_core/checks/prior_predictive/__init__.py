@@ -1,0 +1,1 @@
+"""The prior predictive check: what data the prior expects."""

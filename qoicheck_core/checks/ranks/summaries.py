@@ -1,0 +1,83 @@
+"""One plain sentence for each comparison: what was found, the numbers, and what to try."""
+
+import math
+
+from qoicheck_core.checks.ranks.gaps import CLEAR, Gap
+from qoicheck_core.checks.ranks.records import Verdict
+
+_MORE_ROWS = "give the grid more rows, or average an expected value such as `mu` in place of `y`"
+_NOTABLE_NOISE = 0.1
+_FAR_TOO_NARROW = 3
+
+
+def summarise(gap: Gap, verdict: Verdict, detectable_gap: float, suspect: str) -> str:
+    """`suspect` names the sampler, where that may be the cause."""
+    if verdict == "pass":
+        return (
+            f"The sides agree in {len(gap.series.rank):,} replicates, though a gap under "
+            f"{detectable_gap:.2g} in the ranks' ECDF could have been missed."
+        )
+    if verdict == "noisy":
+        noise = _noise(gap) or "the grid is noisy"
+        return f"A grid's simulation noise can explain the gap, since {noise}: {_MORE_ROWS}."
+    finding = _finding(gap)
+    if verdict == "suspect":
+        return f"{finding}, which may be chance among this many comparisons: add replicates."
+    return f"{finding}; {suspect or _advice(gap)}."
+
+
+def _finding(gap: Gap) -> str:
+    if gap.diagnosis == "shifted" and gap.has_values:
+        also = f", and {gap.spread:.3g} times too narrow" * (
+            _FAR_TOO_NARROW < gap.spread < math.inf
+        )
+        return f"The posterior side is {_shift(gap)}{also}"
+    covers = f"its 90% intervals cover {gap.coverage_90:.0%}"
+    leans = f"{gap.share_above:.0%} of the posterior side's draws lie above the prior value"
+    if gap.diagnosis == "shifted":
+        return f"The posterior side is too {'high' if gap.rank_shift > 0 else 'low'}: {leans}"
+    if abs(gap.rank_shift) > CLEAR:
+        start = f"The means do not clearly differ, but {leans}"
+    elif gap.bias_interval and min(gap.bias_interval) * max(gap.bias_interval) > 0:
+        start = f"The posterior side may be {'higher' if gap.bias > 0 else 'lower'} on average"
+    else:
+        start = "The sides agree on average"
+    start += ", but" if "agree" in start else ", and"
+    if gap.diagnosis == "shape":
+        return f"{start} the shapes differ: {covers}"
+    narrow = gap.diagnosis == "too_narrow"
+    factor = gap.spread if narrow else 1 / gap.spread if gap.spread else math.inf
+    times = f"{factor:.3g} times " if 1 < factor < math.inf else ""
+    covers += ", and a few wild replicates distort `spread`" * (factor < 1)
+    width = f"the posterior side is {times}too {'narrow' if narrow else 'wide'}"
+    return f"{start} {width} ({covers})"
+
+
+def _shift(gap: Gap) -> str:
+    true, way = gap.series.prior_value, "higher" if gap.bias > 0 else "lower"
+    sds = f"{abs(gap.bias) / gap.posterior_sd:.2g}" if gap.posterior_sd else ""
+    in_sds = sds and f", or {sds} posterior SD{'s' * (sds != '1')}"
+    if (true > 0).all() and abs(share := gap.bias / true.mean()) < 1:
+        return f"{100 * abs(share):.2g}% {way} on average (by {abs(gap.bias):.2g}{in_sds})"
+    return f"{way} by {abs(gap.bias):.2g} on average{in_sds}"
+
+
+def _noise(gap: Gap) -> str:
+    """Of the side that has more."""
+    posterior = gap.noise_share.posterior or 0
+    prior = gap.prior_noise / gap.posterior_sd**2 if gap.posterior_sd else 0
+    if prior > max(posterior, _NOTABLE_NOISE):
+        return f"the prior side's grid noise is {math.sqrt(prior):.2g} posterior SDs"
+    if posterior > _NOTABLE_NOISE:
+        return f"{posterior:.0%} of the posterior side's variance is grid noise"
+    return ""
+
+
+def _advice(gap: Gap) -> str:
+    pair = gap.series.pair
+    if pair.prior == pair.posterior:
+        return "check that the simulation and the fitted model say the same"
+    if gap.diagnosis == "shifted":
+        return "check the formula, and the population that each side describes"
+    advice = "check that both sides describe the same population, with the same weights"
+    return advice + (f", though {noise}" if (noise := _noise(gap)) else "")

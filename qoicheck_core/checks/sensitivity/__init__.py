@@ -1,0 +1,1 @@
+"""Sensitivity to the prior, by power-scaling and by refitting alternatives."""

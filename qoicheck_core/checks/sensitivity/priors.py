@@ -1,0 +1,69 @@
+"""The log density of each top-level prior: what power-scaling may scale.
+
+Scaling a hierarchical prior as well would count its top level twice (Kallioinen et al. 2024).
+"""
+
+from collections.abc import Iterator
+
+from qoicheck_core.checks.real_data.predictions import Predictions
+from qoicheck_core.language.signatures import log_density
+from qoicheck_core.language.syntax import Call, Number, Operation, Statement, names_in, walk
+from qoicheck_core.model.graph import Node, first_missing
+from qoicheck_core.model.model import Model
+from qoicheck_core.records.outline import Unchecked
+
+LPRIOR = "lprior"
+
+
+def top_level_priors(predictions: Predictions) -> tuple[dict[str, Node], list[Unchecked]]:
+    names, use = predictions.names, predictions.setting.use
+    drawn = [statement for statement in names.block("prior") if statement.drawn]
+    parameters = {statement.name for statement in drawn} | set(names.program.parameters)
+    nodes, unchecked = {}, []
+    for statement in drawn:
+        reason, density = "", log_density(statement)
+        reads = {u.name for u in names_in(statement.expression)}
+        if (reads | names.needed_by(reads)) & parameters or _is_raw(names, statement, parameters):
+            continue
+        if not density:
+            reason = "Its distribution has no density."
+        else:
+            total = Call(statement.place, "sum", (density,))
+            node = predictions.observed(predictions.named(f"prior of {statement.name}", total))
+            reason = "The fit does not output it." if first_missing(node) else ""
+        if reason:
+            unchecked.append(Unchecked(name=f"the prior of {statement.name}", reason=reason))
+        else:
+            nodes[statement.name] = node
+    if LPRIOR in names.statements or LPRIOR in predictions.draws:
+        nodes[LPRIOR] = predictions.observed(use(LPRIOR))
+    else:
+        explained = names.needed_by(s.name for s in names.block("prior")) | set(nodes)
+        for name, declared in names.program.parameters.items():
+            if name not in explained and not declared.sizes:
+                reason = "No statement of `prior` gives it, so it is taken as flat."
+                unchecked.append(Unchecked(name=f"the prior of {name}", reason=reason))
+    return nodes, unchecked
+
+
+def _is_raw(names: Model, statement: Statement, parameters: set[str]) -> bool:
+    """Whether it is a standard normal vector that a parameter scales: a non-centred effect."""
+    call = statement.expression
+    assert isinstance(call, Call)
+    arguments = [a.value if isinstance(a, Number) else None for a in call.arguments]
+    standard = call.name == "std_normal" or (call.name == "normal" and arguments == [0, 1])
+    if not standard or [key for key, _ in call.keywords] != ["size"]:
+        return False
+    others = parameters - {statement.name}
+    return any(
+        statement.name in own and (other | names.needed_by(other)) & others
+        for own, other in _factors(names)
+    )
+
+
+def _factors(names: Model) -> Iterator[tuple[set[str], set[str]]]:
+    """The names on the two sides of each product, both ways round."""
+    for node in (*walk(s.expression) for s in names.model.values()):
+        if isinstance(node, Operation) and node.symbol in ("*", ".*", "@"):
+            left, right = ({use.name for use in names_in(side)} for side in node.operands)
+            yield from ((left, right), (right, left))

@@ -1,0 +1,1 @@
+"""The public format of a check, read and written."""

@@ -1,0 +1,1 @@
+"""Quick ways to warm up NUTS, and the choice among them."""

@@ -1,0 +1,1 @@
+"""A definition compiled: its names, their graph, and its evaluation on each side."""

@@ -1,0 +1,1 @@
+"""Reference grids: their statements, and the shapes of values on them."""

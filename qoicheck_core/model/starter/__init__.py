@@ -1,0 +1,1 @@
+"""A first definition for a Stan program, as `qoicheck init` writes it."""

@@ -1,0 +1,1 @@
+"""The refusals of a model that cannot be what its author meant."""

@@ -1,1 +1,0 @@
-"""The checks on observed data: predictive checks, holdout, cross-validation and sensitivity."""

@@ -1,1 +1,0 @@
-"""The plots of the checks on observed data, after those of bayesplot."""

@@ -1,0 +1,84 @@
+"""What every kind of check records: before it runs, and for each of its replicates."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from qoicheck_core.base.frozen import Frozen
+from qoicheck_core.base.tables import listed
+from qoicheck_core.definition.fields import Definition, EngineName, Kind, Sampler
+
+Family = Literal["compare", "automatic", "explore"]
+FAMILIES: dict[Family, str] = {
+    "compare": "Claims",
+    "automatic": "Automatic claims",
+    "explore": "Explored",
+}
+
+
+class Pair(Frozen):
+    prior: str
+    posterior: str
+    family: Family
+
+
+class Unchecked(Frozen):
+    name: str
+    reason: str
+
+    def __str__(self) -> str:
+        return f"Not checked: {self.name}. {self.reason}"
+
+
+class Outline(Frozen):
+    """What a valid definition will compare, and on which engine."""
+
+    valid: Literal[True] = True
+    kind: Kind
+    engine: EngineName | None = Field(description="Null where nothing is fitted")
+    sampler: Sampler
+    replicates: int = Field(description="On observed data, the number of fits")
+    max_rank: int
+    alpha: float
+    pairs: tuple[Pair, ...] = ()
+    quantities: tuple[str, ...] = ()
+    unchecked: tuple[Unchecked, ...]
+    from_stan: tuple[str, ...] = Field(
+        default=(),
+        description="Names whose statements Stan's output replaces on the posterior side",
+    )
+    warnings: tuple[str, ...] = ()
+    fallback: Literal["cmdstan", "no_rewrites"] | None = Field(
+        default=None, description="How the check started again, after stanli was found wrong"
+    )
+
+    @classmethod
+    def of(cls, definition: Definition, **fields: object) -> Outline:
+        shared = definition.model_dump(include={"kind", "sampler", "max_rank", "alpha"})
+        return cls.model_validate(shared | fields)
+
+    @property
+    def in_words(self) -> list[str]:
+        action = f"fit {self.replicates:,} data set{'s' * (self.replicates > 1)} on {self.engine}"
+        if not self.engine:
+            action = f"rank {self.replicates:,} replicates" if self.pairs else "draw from the prior"
+        lists = {
+            title: [
+                " vs ".join(dict.fromkeys([p.prior, p.posterior]))
+                for p in self.pairs
+                if p.family == family
+            ]
+            for family, title in FAMILIES.items()
+        }
+        lists["Quantities"] = [] if self.pairs else list(self.quantities)
+        lists["Taken from Stan on the posterior side"] = list(self.from_stan)
+        return [
+            f"The definition is valid. It will {action}.",
+            *(f"{title}: {listed(names, 10)}" for title, names in lists.items() if names),
+            *map(str, self.unchecked),
+        ]
+
+    @property
+    def has_pilots(self) -> bool:
+        """Whether its first replicates choose the settings for the rest."""
+        return self.kind == "calibration" and self.sampler.is_nuts

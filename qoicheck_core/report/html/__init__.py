@@ -1,0 +1,1 @@
+"""The templates that the report, the pages and notebooks share."""

@@ -1,0 +1,1 @@
+"""The plots, which kinds of check name."""

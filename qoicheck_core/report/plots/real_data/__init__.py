@@ -1,0 +1,1 @@
+"""The plots of checks on real data."""
