@@ -9,13 +9,22 @@ from itertools import pairwise
 import numpy as np
 
 from qoicheck_core.base.arrays import Array
-from qoicheck_core.inputs.spellings import Day, Order, Time, spelling, zone_offsets
+from qoicheck_core.inputs.spellings import (
+    Day,
+    Order,
+    Time,
+    are_foreign_months,
+    resembles_date,
+    spelling,
+    zone_offsets,
+)
 
 _ISO = re.compile(
     r"\d{4}-\d\d(?:-\d\d(?:([T ])\d\d:\d\d(?::\d\d(?:\.\d+)?)?( ?(?:[A-Z]+|[-+][\d:]+))?)?)?"
 )
+_ISO_AND_LABEL = re.compile(r"\d{4}-\d\d-\d\d(?!.*\d([:.h]\d| ?[ap]\.? ?m\b))", re.IGNORECASE)
 _ORDERS: tuple[Order, ...] = "day", "month", "year"
-_FIX = "Write the column as 2024-01-31. If these are not dates, put a letter before them."
+_FIX = "Write the column as 2024-01-31. If these are not dates, join their parts with `_`."
 
 type _Spelt = Mapping[str, tuple[Day, Time]]
 
@@ -55,13 +64,10 @@ def _as_iso(cells: list[str]) -> dict[str, str]:
     if len(iso) == len(cells) and len({form for form in iso if any(form)}) <= 1:
         return {}
     spelt = _spelt(cells)
-    if not spelt or (len(spelt) < len(cells) and all(map(_ISO.fullmatch, spelt))):
-        return {}
     readings = {order: _read(spelt, order) for order in _ORDERS}
     whole = {order: found for order, found in readings.items() if len(found) == len(cells)}
     if not whole:
-        if len(iso) < len(cells):
-            _refuse_strays(cells, spelt, readings)
+        _refuse_unread(cells, spelt, readings)
         return {}
     (order, labels), *others = whole.items()
     for other, theirs in others:
@@ -85,12 +91,18 @@ def _spelt(cells: list[str]) -> _Spelt:
     return spelt
 
 
-def _refuse_strays(cells: list[str], spelt: _Spelt, readings: dict[Order, dict[str, str]]) -> None:
-    """Dates with a stray cell among them would be sorted as text."""
+def _refuse_unread(cells: list[str], spelt: _Spelt, readings: dict[Order, dict[str, str]]) -> None:
+    """Raises if a column that could not be read is mostly dates, which would be sorted as text."""
     plain = {cell for found in readings.values() for cell in found if spelt[cell][0].is_plain}
-    if 2 * len(plain) < len(cells):
+    dates = [cell for cell in cells if cell in plain or resembles_date(cell)]
+    if 2 * len(dates) < len(cells) and not are_foreign_months(cells):
         return
-    best = max(readings.values(), key=len)
+    unsorted = [c for c in dates or cells if not (_ISO.fullmatch(c) or _ISO_AND_LABEL.match(c))]
+    if not unsorted:
+        return
+    if not (best := max(readings.values(), key=len)):
+        stray = next((cell for cell in (*unsorted, *cells) if not spelling(cell)), unsorted[0])
+        raise _Unclear(stray, "which cannot be read as a date, though the column looks like dates.")
     stray = next(cell for cell in cells if cell not in best)
     if stray in plain:
         example = next(c for c in best if not all(c in readings[o] for o in ("day", "month")))

@@ -19,6 +19,7 @@ _SEPARATORS = "\t;|, "
 _SAMPLE = 200
 _ROWS_AT_ONCE = 20_000
 _NUMBER = re.compile(r"[-+]?[\d.,]*\d(e[-+]?\d+)?", re.IGNORECASE)
+_DECIMAL_COMMA = re.compile(r"(?<![^\d\s+-]),(?=\d)")
 _TOTAL = re.compile(r"(grand )?totals?:?|sum:?", re.IGNORECASE)
 
 type Row = tuple[int, list[str]]  # With its line.
@@ -41,8 +42,8 @@ def as_name(header: str) -> str:
 
 
 def read_layout(text: str, field: str, expected: Container[str]) -> Layout:
-    """`expected` holds the lower-case names that the header may have. They tell it from a title."""
-    separator, width = _separator(text, field)
+    """The header and cells. `expected`, the lower-case names in use, tell a header from a title."""
+    separator, width = _separator(text, field, expected)
     rows = _rows(text, separator, field)
     sample = list(islice(rows, _SAMPLE))
     if not sample:
@@ -110,9 +111,11 @@ def _rows(text: str, separator: str, field: str) -> Iterator[Row]:
         raise Place(field, reader.line_num).error(advice) from None
 
 
-def _separator(text: str, field: str) -> tuple[str, int]:
+def _separator(text: str, field: str, expected: Container[str]) -> tuple[str, int]:
     """The first that splits most rows alike and fits a header, with the number of columns."""
     for separator in (separator for separator in _SEPARATORS if separator in text):
+        if separator == "," and _commas_are_decimal(text):
+            continue
         rows = [cells for _, cells in islice(_rows(text[: 2**22], separator, field), _SAMPLE)]
         widths = Counter(len(cells) for cells in reversed(rows))
         width, count = max(widths.items(), key=lambda item: (item[1], item[0]), default=(1, 0))
@@ -120,9 +123,23 @@ def _separator(text: str, field: str) -> tuple[str, int]:
             continue
         # In one column of decimal commas, every row splits but the header.
         named = (r for r in rows if len(r) >= width and not all(map(_NUMBER.fullmatch, r)))
-        if (separator != " " and any(named)) or len(rows[0]) > 1 or _has_row_names(text, separator):
+        if separator == " ":  # Labels hold spaces too, so here a header must have a known name.
+            named = (r for r in named if any(as_name(cell).lower() in expected for cell in r))
+        if any(named) or len(rows[0]) > 1 or _has_row_names(text, separator):
             return separator, width
     return ";", 1
+
+
+def _commas_are_decimal(text: str) -> bool:
+    """Whether commas stand only within numbers, below a header that has none."""
+    unquoted = re.sub(r'"[^"]*"', '""', text[: 2**22])
+    lines = list(islice(filter(str.strip, unquoted.splitlines()), _SAMPLE))
+    first = next((i for i, line in enumerate(lines) if _DECIMAL_COMMA.search(line)), None)
+    if not first:
+        return not any("," in line for line in lines)
+    is_header = first == 1 or " " in lines[first - 1].strip()  # And not a row that ends early.
+    rest = lines[first - 1] + _DECIMAL_COMMA.sub("", "\n".join(lines[first:]))
+    return is_header and "," not in rest
 
 
 def _has_row_names(text: str, separator: str) -> bool:

@@ -33,13 +33,32 @@ _SHAPES = [
     )
 ]
 _TIME = re.compile(
-    r"(^|,? at |,? |(?<=\d)T|(?<=\d{4}):)(?P<clock>\d\d?(:\d\d){1,2}|\d\d?(?= ?[ap]\.?m\b))"
-    r"([.,](?P<fraction>\d+))?( ?(?P<half>[ap])\.?m\b\.?)?"
+    r"(^|,? (at|um|om|à|a las?) |,? |(?<=\d)T|(?<=\d{4}):)"
+    r"(?P<clock>\d\d?([:h]\d\d){1,2}|(?<=.)\d\d?(\.\d\d){1,2}|\d\d?(?= ?[ap]\.? ?m\b))"
+    r"([.,](?P<fraction>\d+))?( ?(?P<half>[ap])\.? ?m\b\.?| ?(uhr|uur|h)\b)?"
     r"( ?(?-i:(?P<zone>Z|UTC?|[A-Z]{1,3}T)\b)? ?(?P<offset>[-+]\d\d?(:?\d\d)?)?)( \([\w ]+\))?"
     r"(?= |$)",
     re.IGNORECASE,
 )
-_LONGEST = 80
+# Looser than the shapes above. These only tell that a cell which was not read is meant as a date.
+_WORD, _FULL_YEAR = r"[^\W\d_]{3,}", r"(19|20)\d\d"
+_DAY_NUMBER = r"(0?[1-9]|[12]\d|3[01])"
+_DATE_WITHIN = re.compile(
+    rf"""(?<![\w./-])(
+        \d\d? ([-/]|\.\s?) \d\d? ([-/]|\.\s?) {_FULL_YEAR}
+      | {_FULL_YEAR} ([-/]|[.年년]\s?) \d\d? ([-/]|[.月월]\s?) \d\d?
+      | \d\d?/\d\d?/\d\d
+      | \d\d? [-./\s] (\d\d?|{_WORD}) [-./\s] (\d\d){{1,2}} \D+ \d\d?[:.h]\d\d  # With a time.
+      | {_DAY_NUMBER} [^\d_]{{0,6}} {_WORD} [^\d_]{{0,6}} {_FULL_YEAR}
+      | {_FULL_YEAR} \.?\s {_WORD} \.?\s {_DAY_NUMBER}
+      | {_WORD} \.?\s {_DAY_NUMBER} ,\s {_FULL_YEAR}
+    )(?![\d_])""",
+    re.VERBOSE,
+)
+_WORD_AND_YEAR = re.compile(
+    rf"\d\d?\W*{_WORD}\W*\d\d|{_WORD}\W+(de )?{_FULL_YEAR}|{_FULL_YEAR}\W+{_WORD}\.?"
+)
+_LONGEST, _MOST_WORDS = 80, 6
 # Hours east of UTC. CST, IST and BST each name several zones.
 _ZONES = (
     dict.fromkeys(["", "Z", "UT", "UTC", "GMT", "WET"], 0)
@@ -84,16 +103,35 @@ def spelling(text: str) -> tuple[Day, Time] | None:
     if len(text) > _LONGEST:
         return None
     text = " ".join(text.split())
-    if not (found := _TIME.search(text)):
-        return (day, Time()) if (day := _day(text)) else None
-    if not (day := _day(f"{text[: found.start()]} {text[found.end() :].lstrip()}".strip())):
+    if day := _day(text):
+        return day, Time()
+    for found in _TIME.finditer(text):  # `31.01.24` has the shape of a time too.
+        day = _day(f"{text[: found.start()]} {text[found.end() :].lstrip()}".strip())
+        if day and day.readings["day"][2] is not None:  # `Jan 24 10:30` is not in 2024.
+            break
+    else:
         return None
     try:
-        since = _clock(found["clock"], found["half"]) - _offset(found["offset"])
+        clock = _clock(re.sub("[.hH]", ":", found["clock"]), found["half"])
+        since = clock - _offset(found["offset"])
     except ValueError:
         return None
     zone = "" if found["offset"] else found["zone"] or ""
     return day, Time(since, (found["fraction"] or "").rstrip("0"), zone)
+
+
+def resembles_date(text: str) -> bool:
+    """Whether it holds a day, month and year in any language, or a known month and a number."""
+    if len(text) > _LONGEST:
+        return False
+    words = re.findall(r"\w+", text)
+    has_month = any(map(str.isdecimal, words)) and any(map(_month, filter(str.isalpha, words)))
+    return bool(_DATE_WITHIN.search(text)) or (has_month and len(words) <= _MOST_WORDS)
+
+
+def are_foreign_months(cells: list[str]) -> bool:
+    """Whether each is a word with a year, as `luglio 2024`, and some word is a month's name."""
+    return all(map(_WORD_AND_YEAR.fullmatch, cells)) and any(map(spelling, cells))
 
 
 def zone_offsets(names: set[str]) -> dict[str, timedelta]:

@@ -68,7 +68,8 @@ class Terms:
 
     def _gathers(self, name: str, use: Located) -> bool:
         """Whether the variable is declared with a value, and then only added to before this use."""
-        first, *rest = [located.statement for located in self.setting[name]] or [Statement()]
+        statements = [located.statement for located in self.setting.get(name, ())]
+        first, *rest = statements or [Statement()]
         return isinstance(first, tree.Declare) and all(
             isinstance(s, tree.Assign)
             and (s.target, s.symbol) == (tree.Variable(name), "+=")

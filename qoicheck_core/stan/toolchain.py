@@ -23,10 +23,13 @@ def find_cmdstan() -> Path:
     for folder in candidates:
         if (folder / "bin/stanc").exists():
             return folder.resolve()
-    where = f"in CMDSTAN ({named}). Unset that and install" if named else "where it ran. Install"
+    if named:
+        advice = f"`CMDSTAN` is {named}, which holds no CmdStan. Correct it, or unset it and run"
+    else:
+        advice = "None was found where it ran. Set `CMDSTAN` to the folder of one, or run"
     raise EngineUnavailable(
-        f"This check asks for CmdStan, or has a program that stanli cannot run. There is no "
-        f"CmdStan {where} it with: qoicheck install-cmdstan"
+        "This check needs CmdStan: it asks for it, or stanli cannot run its program, or stanli's "
+        f"values for it cannot be confirmed. {advice}: qoicheck install-cmdstan"
     )
 
 

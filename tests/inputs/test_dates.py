@@ -28,6 +28,8 @@ CLOCKS = [
     *("%d/%m/%Y %H:%M", "%-m/%-d/%Y %-I:%M:%S %p", "%d.%m.%Y, %H:%M:%S,000", "%Y-%m-%d %-H:%M"),
     *("%a %b %e %H:%M:%S UTC %Y", "%a, %d %b %Y %H:%M:%S +0000", "%d%b%Y:%H:%M:%S"),
     *("%B %-d, %Y at %-I:%M%P", "%H:%M %d/%m/%Y", "%Y/%m/%dT%H:%MZ", "%d/%m/%Y %H:%M IST"),
+    *("%d.%m.%Y %H:%M Uhr", "%-d. %B %Y um %H:%M", "%d/%m/%Y à %H:%M", "%d/%m/%Y %Hh%M"),
+    *("%d.%m.%Y %H.%M", "%a %d.%m.%y %H.%M", "%d-%b-%y %I.%M.%S.000000 %p"),
 ]
 
 
@@ -56,6 +58,7 @@ def test_a_spelling_gives_the_iso_label(form, iso):
     "labels",
     [
         {"1st of March 2024": "2024-03-01", "2. Mai 2024": "2024-05-02", "3 déc. 24": "2024-12-03"},
+        {"31/1/24 10:00 a. m.": "2024-01-31 10:00", "31/1/24 1:00 p. m.": "2024-01-31 13:00"},
         {"Dec-49": "1949-12", "Jan-50": "1950-01", "Jan-60": "1960-01"},
         {"31/12/99": "1999-12-31", "01/02/00": "2000-02-01"},
         {"01/01/2024": "2024-01-01", "02/02/2024": "2024-02-02"},
@@ -82,6 +85,9 @@ def test_a_column_gives_these_labels(labels):
         *(["May", "June"], ["1-2", "3-4"], ["A1", "T2"], ["10-19", "20-29"], ["10:00", "9:00"]),
         *(["1.2.3", "1.2.10", "1.2.11"], ["2011/12", "2012/13"], ["1/1000", "1/2000"]),
         *(["SEPT10", "MARCH1"], ["12-34-56", "45-67-89"], ["plot 12", "plot 13"]),
+        *(["Spring 2024", "Fall 2024"], ["1-CTRL-01", "2-TRT-03"], ["Jan 1", "Tom 1", "Bob 2"]),
+        *(["2024-01-31 north", "2024-01-31 south"], ["9_lutego_2024", "visit_31_01_2024"]),
+        *(["10.1.2.30", "10.1.2.4"], ["Day 1 10:30", "Day 2 10:30"], ["Q1 2024", "Q2 2024"]),
     ],
 )
 def test_iso_dates_and_other_labels_stay_as_they_are(cells):
@@ -104,6 +110,35 @@ def test_an_unclear_column_names_the_row_the_value_and_the_fix(cells, message):
         with pytest.raises(DefinitionError, match=whole) as caught:
             column(text)
         assert caught.value.problems[0].line == line
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["9 febbraio 2024", "25 ottobre 2024", "13 marzo 2023"],
+        ["9 lutego 2024", "25 maja 2024"],
+        ["9 февраля 2024", "25 мая 2024"],
+        ["9 de fevereiro de 2024", "25 de outubro de 2024"],
+        ["2024. február 9.", "2024. október 25."],
+        ["Mittwoch, 31.01.2024", "Montag, 05.02.2024"],
+        ["31.01.24 kl. 10.30", "05.02.24 kl. 10.30"],
+        ["2024/1/31 下午 3:00", "2024/1/31 上午 9:00"],
+        ["2024-01-31 kl. 9:00", "2024-01-31 kl. 10:00"],
+        ["31-GEN-24 10.00.00", "05-OTT-24 10.00.00"],
+        ["31-gen-24", "05-ott-24", "05-feb-24"],
+        ["luglio 2024", "giugno 2024", "marzo 2024"],
+        ["31 Jan", "1 Feb"],
+        ["Jan 24 10:30", "Jan 25 10:30"],
+    ],
+)
+def test_what_only_looks_like_dates_is_refused_and_never_sorted_as_text(cells):
+    for text in (as_csv(cells), as_json(cells)):
+        with pytest.raises(DefinitionError, match=f"Row 1 .* `{cells[0]}`, which cannot be read"):
+            column(text)
+
+
+def test_dates_that_are_numbers_stay_numbers():
+    assert column(as_csv(["01.2024", "31012024"])) == [1.2024, 31012024]
 
 
 @pytest.mark.parametrize(

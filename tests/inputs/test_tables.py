@@ -62,6 +62,22 @@ def test_a_table_has_one_decimal_mark_however_late_it_shows(separator, cell, oth
     assert set(read(text, ["y"])["y"]) == {expected}
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "x z\n1,5 1\n2,5 2\n3 3\n",
+        "z x\n1,1 1,5\n2,2 2,5\n3,3 3,0\n",
+        "Trees,Oslo\nx z\n1,5 1\n2,5 2\n3,0 3\n",
+        'z x\n"Elm, old" 1,5\n"Oak, old" 2,5\nAsh 3,0\n',
+        '"x" "z"\n"1" 1,5 1\n"2" 2,5 2\n"3" 3 3\n',
+        "  x   z\n1,5   a\n2,5   b\n3,0   c\n",
+    ],
+)
+def test_spaces_may_separate_numbers_with_decimal_commas(text):
+    assert read(text, ["x"]) == {"x": [1.5, 2.5, 3]}
+    assert Columns(text, "observed", ["x"], ["x"]).rows == 3
+
+
 def test_labels_do_not_decide_the_decimal_mark():
     assert read("y\tx\tnote\n1.234\t0.5\t1,2\n2.500\t1\tnone\n", ["y"]) == {"y": [1.234, 2.5]}
 
@@ -70,6 +86,9 @@ def test_labels_do_not_decide_the_decimal_mark():
     ("text", "name", "expected"),
     [
         ("y\n1,5\n2,25\n", "y", [1.5, 2.25]),
+        ("y\n1 234,5\n2 345,5\n", "y", [1234.5, 2345.5]),
+        ("My data\ny,time stamp\n1,2024-01-31 10:00\n", "y", [1]),
+        ("y,x\n3\n4,5\n6,7\n", "y", [3, 4, 6]),
         ("Timings\n\ny\n1\n2\n\n", "y", [1, 2]),
         ("Tree Height (m),a\n1,x\n", "Tree_Height_m", [1]),
         ("y,other\nTRUE,NA\nfalse,\n", "y", [1, 0]),
@@ -95,6 +114,7 @@ def test_a_column(text, name, expected):
         ("x|z|y\n0.5|0,5|1.234\n", 2, "the mark may be decimal or group thousands"),
         ("x;y\n1;0.5\n2;0,5\n", 3, "Row 2 of the column `y` is `0,5`, but another is `0.5`"),
         ("x,y\n1,2\n1,2\n1,2,3\n", 4, "This row has 3 cells, and the header 2"),
+        ("x y\nOak Hill 1,5\nElm Row 2,5\n", 2, "This row has 3 cells, and the header 2"),
         ("x,y\na,1\nb,2\nTotal,3\n", 4, "The last row is labelled `Total`"),
         ("y,y\n1,2\n", None, "Two columns are called `y`"),
         ("1,2\n3,4\n", 1, "The first row must name the columns"),

@@ -108,6 +108,35 @@ def test_what_a_starter_cannot_say_is_a_blank_with_its_line(model, name):
     assert "line 4" in blanks[0]
 
 
+@pytest.mark.parametrize(
+    ("model", "blocks"),
+    [
+        ("", "transformed parameters { jacobian += a; }"),
+        ("target += a;", ""),
+        ("target += a + x;", ""),
+    ],
+)
+def test_a_variable_that_is_added_to_the_density_is_not_said_to_be_unset(model, blocks):
+    lines = starter_of(f"y ~ normal(a + x, s); {model}", blocks)
+    [blank] = [line for line in lines if "???" in line]
+    assert blank.startswith("???  # Stan has, at line ")
+    assert "a ~ normal(0, 1)" in lines
+
+
+@pytest.mark.parametrize(
+    ("model", "nesting"),
+    [
+        ("if (a > 0) y ~ normal(a, s);", "`if (a > 0)`"),
+        ("if (a > 0) {} else { y ~ normal(a, s); }", "the `else` of `if (a > 0)`"),
+        ("for (k in 1:K) if (k > 1) y ~ normal(a, s);", "`for (k in 1:K)` and `if (k > 1)`"),
+        ("while (a > 0) { y ~ normal(a, s); break; }", "`while (a > 0)` with a `break`"),
+    ],
+)
+def test_a_blank_names_the_loops_and_branches_around_its_statement(model, nesting):
+    line = f"y ~ ???  # Stan has, at line 4, inside {nesting}: y ~ normal(a, s);"
+    assert line in starter_of(model)
+
+
 def test_init_finds_the_includes_and_overwrites_nothing(tmp_path):
     (tmp_path / "a: b.stan").write_text(
         NORMAL_MEAN["model"].replace("mu ~ normal(0, 1);", "#include p.stan")

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 import stanli
 
+from qoicheck_core.base.errors import EngineUnavailable
 from qoicheck_core.stan.engines import open_engine
 from qoicheck_core.stan.program import Program
 from qoicheck_core.stan.syntax import densities, tree
@@ -145,3 +146,13 @@ def test_a_slice_keeps_what_a_variable_needs_and_gives_it_the_same_value():
     assert program.random_outputs == {"draws"}
     posterior = open_engine("stanli", program.generating(["total"])).given(json.dumps({}), 1)
     assert posterior.outputs_at(np.array([[2.0], [-1.0]])).draws[0, :, 1].tolist() == [12, -15]
+
+
+@pytest.mark.parametrize(
+    ("named", "advice"), [("", "Set `CMDSTAN`"), ("none", "`CMDSTAN` is none")]
+)
+def test_a_missing_cmdstan_names_its_uses_and_the_variable(named, advice, monkeypatch, tmp_path):
+    for name, value in {"CMDSTAN": named, "HOME": tmp_path, "QOICHECK_HOME": tmp_path}.items():
+        monkeypatch.setenv(name, str(value))
+    with pytest.raises(EngineUnavailable, match=f"cannot be confirmed.*{advice}.*install-cmdstan"):
+        open_engine("cmdstan", Program("model {}"))

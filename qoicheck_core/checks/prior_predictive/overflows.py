@@ -59,7 +59,7 @@ def sentences(shown: Shown) -> Iterator[str]:
         if kind in _WORDS
     ]
     if limits := sorted(f"`{name}`" for kind, name in found if kind == "limit"):
-        clauses.append(f"a distribution's {listed(limits)} leaves the range that Stan accepts")
+        clauses.append(f"Stan would refuse some values of a distribution's {listed(limits)}")
     if clauses:
         yield f"The prior is so wide that numbers overflow: {'; '.join(clauses)}."
         yield "Narrow it."

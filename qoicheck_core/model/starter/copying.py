@@ -4,6 +4,7 @@ Every term of the log density ends up in a statement that says the same, or besi
 """
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from qoicheck_core.base.errors import DefinitionError, Place
 from qoicheck_core.language.distributions import DISTRIBUTIONS
@@ -56,7 +57,7 @@ class Copier:
         }
         self.outcomes = [name for name in program.data if name in modelled]
         self._pending = [term for term in self._terms.all if self._matters(term)]
-        self._uncopied = set(self._terms.sources) | set(self._terms.setting)
+        self._uncopied = set(self._terms.sources)
 
     def drawing(self, declared: Declaration) -> Iterator[str]:
         """Its statement, after those of the computed names that it reads."""
@@ -219,15 +220,35 @@ class Copier:
 
     def _quoted(self, statements: Sequence[Located]) -> str:
         """A comment with the lines of the statements, and the text of the first few."""
-        unique = {located.statement.at: located.statement for located in statements}
-        places = [(self._program.place(at), statement) for at, statement in unique.items()]
-        quotes = [f"{_line(p)}: {printed(s).partition('\n')[0]}" for p, s in places]
+        unique = {located.statement.at: located for located in statements}
+        places = [(self._program.place(at), located) for at, located in unique.items()]
+        quotes = [
+            f"{_line(place)}{_nesting(located)}: {_first_line(located.statement)}"
+            for place, located in places
+        ]
         more = [_line(place) for place, _ in places[3:]]
         return (
             f"# Stan has, at {' and at '.join([*quotes[:3], *more])}"
             if quotes
             else "# It is never set."
         )
+
+
+def _first_line(statement: tree.Statement) -> str:
+    return printed(statement).partition("\n")[0].removesuffix(" {")
+
+
+def _nesting(located: Located) -> str:
+    """The loops and branches around a statement, as in ", inside `if (x > 0)`"."""
+    parts = []
+    for outer, inner in pairwise((*located.around, located.statement)):
+        head = f"`{_first_line(outer)}`"
+        if isinstance(outer, tree.If):
+            parts.append(head if inner is outer.yes else f"the `else` of {head}")
+        elif not isinstance(outer, tree.Block):
+            jump = next((n for n in tree.walk(outer) if isinstance(n, tree.Jump)), None)
+            parts.append(f"{head} with a `{jump.word}`" if jump else head)
+    return f", inside {' and '.join(parts)}" if parts else ""
 
 
 def _line(place: Place) -> str:

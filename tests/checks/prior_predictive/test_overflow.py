@@ -59,7 +59,7 @@ def test_the_share_that_overflows_is_told(law, share):
 def test_a_scale_that_underflows_leaves_the_mean_and_is_told():
     found = check("y ~ normal(0, exp(-abs(a)), size=2)", quantities={"zero": "y[1] == 0"})
     assert found.statistics["zero"].mean == pytest.approx(2 * BELOW, abs=0.025)
-    assert "`sigma` leaves the range" in found.result.reason
+    assert "Stan would refuse some values of a distribution's `sigma`" in found.result.reason
 
 
 def test_a_parameter_of_the_prior_that_overflows_is_told():
