@@ -21,11 +21,11 @@ from qoicheck_core.records.outline import Outline
 from qoicheck_store.views import Check, CheckPage, ListQuery
 
 _PATIENCE_SECONDS = 120  # For a server that is restarting, or that asks us to wait.
-_AGAIN = 429, 502, 503, 504
+_RETRY_STATUSES = 429, 502, 503, 504
 
 
 class ServerError(Exception):
-    """`status` is that of the server's answer, or None if it gave none."""
+    """A request failed. `status` is that of the server's answer, or None if it gave none."""
 
     def __init__(self, message: str, status: int | None = None) -> None:
         super().__init__(message)
@@ -33,7 +33,7 @@ class ServerError(Exception):
 
 
 class Client(Checks):
-    """Without a `token`, it takes QOICHECK_TOKEN."""
+    """The checks on the server at `url`. Without a `token`, it takes QOICHECK_TOKEN."""
 
     def __init__(self, url: str, token: str | None = None) -> None:
         if not (token := (token or os.environ.get("QOICHECK_TOKEN", "")).strip()):
@@ -57,28 +57,28 @@ class Client(Checks):
         return Result(Check.model_validate_json(reply), self)
 
     def wait(self, check: Result | str, *, progress: bool = True) -> Result:
-        """Until it has ended, in whatever way."""
+        """The check's result, once it has ended in whatever way."""
         with progress_bar(progress) as show:
             return Result(self._wait(check if isinstance(check, str) else check.id, show), self)
 
     def cancel(self, id: str) -> None:
-        self._ask("POST", _path(id, "cancel"))
+        self._send("POST", _path(id, "cancel"))
 
     def delete(self, id: str) -> None:
-        self._ask("DELETE", _path(id))
+        self._send("DELETE", _path(id))
 
     def share(self, id: str, shared: bool = True) -> None:
-        self._ask("POST", _path(id, "share" if shared else "unshare"))
+        self._send("POST", _path(id, "share" if shared else "unshare"))
 
     def file(self, id: str, name: str, only: str = "") -> Iterable[bytes]:
         match name.rpartition(".")[::2]:
             case ("draws", _):
-                ended = json.loads(self._ask("GET", _path(id, "replicates")))["replicates"]
+                ended = json.loads(self._send("GET", _path(id, "replicates")))["replicates"]
                 paths = (_path(id, "replicates", str(record["replicate"])) for record in ended)
-                return (self._ask("GET", path) + b"\n" for path in paths)
+                return (self._send("GET", path) + b"\n" for path in paths)
             case ("ranks" | "observations" | "replicates" | "report" as part, format):
-                return [self._ask("GET", _path(id, part), params={"format": format})]
-        return [self._ask("GET", _path(id, "plots", name), params={"name": only})]
+                return [self._send("GET", _path(id, part), params={"format": format})]
+        return [self._send("GET", _path(id, "plots", name), params={"name": only})]
 
     def _run(self, document: Document, show: Show) -> Check:
         id = self.submit(document).id
@@ -99,25 +99,25 @@ class Client(Checks):
         return Outline.model_validate_json(self._post("/validate", document))
 
     def _check(self, id: str, wait: float = 0) -> Check:
-        return Check.model_validate_json(self._ask("GET", _path(id), params={"wait": wait}))
+        return Check.model_validate_json(self._send("GET", _path(id), params={"wait": wait}))
 
     def _page(self, wanted: ListQuery) -> CheckPage:
         query = wanted.model_dump(exclude_defaults=True)
-        return CheckPage.model_validate_json(self._ask("GET", "", params=query))
+        return CheckPage.model_validate_json(self._send("GET", "", params=query))
 
     def _compare(self, ids: Sequence[str]) -> Ranking:
-        return Ranking.model_validate_json(self._ask("GET", "/compare", params={"id": ids}))
+        return Ranking.model_validate_json(self._send("GET", "/compare", params={"id": ids}))
 
     def _post(self, path: str, document: Document, key: str = "", **params: bool) -> bytes:
-        """With its `key`, a submission can be repeated safely."""
+        """Posts a definition. With an idempotency `key`, that can be repeated safely."""
         body = document.definition.model_dump_json(exclude_defaults=True)
         headers = {"Content-Type": "application/json", "Idempotency-Key": key}
         with document.placing_errors():
-            return self._ask("POST", path, content=body, headers=headers, params=params)
+            return self._send("POST", path, content=body, headers=headers, params=params)
 
-    def _ask(self, method: str, path: str, **options: Any) -> bytes:
-        """A server that has never answered is likely a wrong address, so that fails at once."""
-        deadline = time.monotonic() + _PATIENCE_SECONDS * self._has_answered
+    def _send(self, method: str, path: str, **options: Any) -> bytes:
+        """The reply's body. It retries only a server that has answered: the URL may be wrong."""
+        deadline = time.monotonic() + (_PATIENCE_SECONDS if self._has_answered else 0)
         while True:
             try:
                 reply = self._http.request(method, f"{self.url}/v1/checks{path}", **options)
@@ -129,7 +129,7 @@ class Client(Checks):
                 if reply.is_success:
                     return reply.content
                 error, asked = _error(reply), reply.headers.get("Retry-After", "")
-                if reply.status_code not in _AGAIN:
+                if reply.status_code not in _RETRY_STATUSES:
                     raise error
                 pause = int(asked) if asked.isdecimal() else 1
             if time.monotonic() + pause > deadline:

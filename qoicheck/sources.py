@@ -15,12 +15,12 @@ Source = str | os.PathLike[str] | Mapping[str, Any] | Document
 
 
 def document_of(source: Source, fields: Mapping[str, Any]) -> Document:
-    """`fields` replace its own. Text of several lines is YAML, and other text a path."""
+    """The source with `fields` replaced. Text of several lines is YAML, and other text a path."""
     if isinstance(source, Document):
         return source
-    overrides = _fields(fields)
+    overrides = _json_fields(fields)
     if isinstance(source, Mapping):
-        text, is_json = json.dumps(_fields(source)), True
+        text, is_json = json.dumps(_json_fields(source)), True
     elif isinstance(source, str) and "\n" in source:
         text, is_json = source, False
     else:
@@ -29,10 +29,10 @@ def document_of(source: Source, fields: Mapping[str, Any]) -> Document:
     return Document(text.encode(), here, name="definition", is_json=is_json, overrides=overrides)
 
 
-def _fields(given: Mapping[str, Any]) -> dict[str, Any]:
+def _json_fields(given: Mapping[str, Any]) -> dict[str, Any]:
     if hasattr(given.get("data"), "columns"):
         raise Place("data").error("Give a data frame as `observed`. `data` holds statements.")
-    fields = {name: _plain(value, name) for name, value in given.items()}
+    fields = {name: _to_json(value, name) for name, value in given.items()}
     if isinstance(data := fields.get("data"), dict) and list(data) != ["file"]:
         fields["data"] = "".join(f"{name} = {_literal(x)}\n" for name, x in data.items())
     return fields
@@ -46,7 +46,7 @@ def _literal(value: Any) -> str:
     return str(int(value) if isinstance(value, bool) else value)
 
 
-def _plain(value: Any, path: str) -> Any:
+def _to_json(value: Any, path: str) -> Any:
     if isinstance(value, os.PathLike):
         return {"file": str(Path(value).absolute())}
     if hasattr(value, "write_csv"):  # Polars.
@@ -58,16 +58,16 @@ def _plain(value: Any, path: str) -> Any:
     if hasattr(value, "tolist"):
         value = value.tolist()
     if isinstance(value, Mapping):
-        return {str(k): _plain(item, join_path(path, str(k))) for k, item in value.items()}
+        return {str(k): _to_json(item, join_path(path, str(k))) for k, item in value.items()}
     if isinstance(value, list | tuple | range):
-        return [x if type(x) in (float, int) else _item(x, path) for x in value]
+        return [x if type(x) in (float, int) else _json_item(x, path) for x in value]
     if value is None or isinstance(value, str | int | float):
         return value
     raise Place(path).error(f"A definition cannot hold a {type(value).__name__}.")
 
 
-def _item(value: Any, path: str) -> Any:
+def _json_item(value: Any, path: str) -> Any:
     """An item of a list. A date is its label, and pandas's NaT is missing."""
     if isinstance(value, date):
         return str(value).removesuffix(" 00:00:00") if value == value else None
-    return _plain(value, path)
+    return _to_json(value, path)

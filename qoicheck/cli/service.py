@@ -27,7 +27,8 @@ def serve(
     port: Annotated[int, typer.Option(min=1, max=65535)] = 8000,
 ) -> None:
     """Serve the pages and the API. It runs its own workers, unless QOICHECK_BROKER_URL is set."""
-    (token, file), db = auth.load_token(), _start()
+    token, file = auth.load_token()
+    db = _start_service()
     address = "127.0.0.1" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
     # A lab's output goes to a log, and a token from the environment is known already.
     query = f"?token={token}" if file and not settings.broker_url() else ""
@@ -42,7 +43,7 @@ def worker() -> None:
     if not (url := settings.broker_url()):
         raise BadSetting("Set QOICHECK_BROKER_URL and QOICHECK_DATABASE_URL as for the server.")
     with Pool(settings.workers()).running() as pool:
-        Broker(url).work(_start(), pool)
+        Broker(url).work(_start_service(), pool)
 
 
 @app.command()
@@ -60,8 +61,8 @@ def install_cmdstan() -> None:
     typer.echo(f"CmdStan is in {toolchain.install_cmdstan()}.")
 
 
-def _start() -> Database:
-    """A service may start while its database restarts."""
+def _start_service() -> Database:
+    """Sets up logging and opens the database, waiting for it in case it is restarting."""
     for setting in (settings.workers, settings.lease_seconds, settings.fit_store_bytes):
         setting()  # A bad one stops it now, even if only another process will use it.
     logs.log_as_json()

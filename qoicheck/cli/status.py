@@ -27,7 +27,7 @@ def stop(message: str, status: Status) -> NoReturn:
 
 @contextmanager
 def reporting_errors() -> Iterator[None]:
-    """Python's own status for an uncaught error is 1, which here means that a check failed."""
+    """Turns an error into a message and a status. Python's own 1 would mean a failed check."""
     try:
         yield
     except (DefinitionError, CouldNotRun) as error:

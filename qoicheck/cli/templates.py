@@ -38,8 +38,8 @@ def init(
         text = starter(os.path.relpath(model, out.parent), source, includes)
     _write_new({out: text})
     blanks = sum(BLANK in line.partition("#")[0] for line in text.splitlines())
-    typer.echo(f"Wrote {out}. Read it{f', and fill in its {blanks} {BLANK}' * bool(blanks)}. Then:")
-    typer.echo(f"  qoicheck run {out} --out results")
+    fill_in = f", and fill in its {blanks} {BLANK}" if blanks else ""
+    typer.echo(f"Wrote {out}. Read it{fill_in}. Then:\n  qoicheck run {out} --out results")
 
 
 @app.command()

@@ -20,7 +20,7 @@ _SAVE_AS = {
     **dict.fromkeys([".xlsx", ".xls", ".ods"], 'Workbooks are not read: save it as "CSV UTF-8".'),
     **dict.fromkeys([".rds", ".rdata", ".rda"], "Write it with `write.csv`."),
 }
-_PLAINER = {
+_PLAIN_MESSAGES = {
     "missing": "This field is required.",
     "string_type": "Expected text. Put statements under `|`, and quote an expression that "
     "starts with `[`.",
@@ -33,7 +33,7 @@ _PLAINER = {
 
 
 class Document:
-    """`read_file` gives the bytes behind a `{file: NAME}`, or raises `OSError`."""
+    """A parsed definition. `read_file` gives a `{file: NAME}`'s bytes, or raises `OSError`."""
 
     def __init__(
         self,
@@ -72,9 +72,8 @@ class Document:
             problem = Problem(message=f"Cannot read `{path}`: {error.strerror}.")
             raise DefinitionError(problem) from None
         is_json = path.suffix.lower() == ".json"
-        return cls(
-            content, within(path.parent), name=str(path), is_json=is_json, overrides=overrides
-        )
+        read_file = within(path.parent)
+        return cls(content, read_file, name=str(path), is_json=is_json, overrides=overrides)
 
     @contextmanager
     def placing_errors(self) -> Iterator[None]:
@@ -85,6 +84,7 @@ class Document:
             raise DefinitionError(*map(self.place, error.problems)) from None
 
     def place(self, problem: Problem) -> Problem:
+        """The problem, with the file and the line where it stands."""
         path = problem.field or ""
         if path in self._files:
             file, line = self._files[path], problem.line
@@ -93,8 +93,8 @@ class Document:
             while path and path not in self._positions:
                 path = path.rpartition(".")[0]
             if line is None and (position := self._positions.get(path)):
-                inside = position.text_line and problem.line
-                line = (position.text_line or 0) + inside - 1 if inside else position.line
+                first = position.text_line
+                line = first + problem.line - 1 if first and problem.line else position.line
         return problem.changed(file=file, file_line=line)
 
     def _decode(self, content: bytes, name: str) -> str:
@@ -124,6 +124,7 @@ class Document:
 
 
 def decoded(content: bytes, name: str) -> str:
+    """The text of the file called `name`. One that is not UTF-8 is refused, with advice."""
     try:
         return content.decode("utf-8-sig")
     except UnicodeDecodeError as error:
@@ -135,7 +136,7 @@ def decoded(content: bytes, name: str) -> str:
 
 @contextmanager
 def placed_in(file: str) -> Iterator[None]:
-    """For a Stan program that is read alone."""
+    """Gives this file to the problems raised within, for a Stan program that is read alone."""
     try:
         yield
     except DefinitionError as error:
@@ -157,7 +158,7 @@ def _read(file: Path) -> bytes:
 
 
 def _merged(fields: dict[str, Any], overrides: Mapping[str, object]) -> dict[str, Any]:
-    """Named entries are added to. Data are replaced whole."""
+    """The fields with their overrides. Named entries are added to, and data replaced whole."""
     return fields | {
         key: fields[key] | value
         if key not in TABLES and isinstance(value, dict) and isinstance(fields.get(key), dict)
@@ -177,7 +178,7 @@ def _problem(error: ErrorDetails) -> Problem:
     keys = error["loc"]
     if error["type"] == "at_field":
         keys += (error["ctx"]["key"],)
-    message = _PLAINER.get(error["type"], error["msg"])
+    message = _PLAIN_MESSAGES.get(error["type"], error["msg"])
     if error["type"] == "string_type" and isinstance(error["input"], dict):
         message = "Expected text, such as `x = 1`, or `{file: NAME}`."
     message += "" if message.endswith((".", "?")) else "."

@@ -11,7 +11,7 @@ from qoicheck_core.base import limits
 from qoicheck_core.base.errors import DefinitionError, Problem
 
 _NULLS = ("", "~", "null", "Null", "NULL")
-_UNSEEN = {
+_PASTING_MISTAKES = {
     "\t": "There is a tab here. Indent with spaces.",
     "\xa0": "There is a no-break space here. Type a plain one.",
     "```": "Remove the Markdown fence.",
@@ -28,12 +28,14 @@ class Position:
 
 @dataclass(frozen=True)
 class Markup:
+    """A document's plain value, and where each field stands, by its path."""
+
     value: Any
     positions: dict[str, Position] = field(default_factory=dict)
 
 
 def join_path(path: str, key: str | int) -> str:
-    """`grids.new.set`, or `compare[1].prior`. Lists count from 1, like everything else."""
+    """A field's path, such as `grids.new.set` or `compare[1].prior`. Lists count from 1."""
     if isinstance(key, int):
         return f"{path}[{key + 1}]"
     return f"{path}.{key}" if path else key
@@ -67,7 +69,7 @@ def read_json(text: str) -> Markup:
 
 
 def read_yaml(text: str) -> Markup:
-    """Every scalar stays text, for the field's type to read: so `on`, `n` and `1:20` survive."""
+    """Parses YAML. Scalars stay text for their fields to read, so `on`, `n` and `1:20` survive."""
     try:
         return _Builder(yaml.parse(text, Loader=yaml.CBaseLoader)).document()
     except yaml.MarkedYAMLError as error:
@@ -81,7 +83,7 @@ def _syntax_error(text: str, error: yaml.MarkedYAMLError) -> DefinitionError:
     lines = text.splitlines()[:number]
     nearby = "\n".join(lines[-3:])  # The parser often stops a line or two after the mistake.
     advice = next(
-        (advice for mark, advice in _UNSEEN.items() if mark in nearby),
+        (advice for mark, advice in _PASTING_MISTAKES.items() if mark in nearby),
         "Put statements under `|`, indented alike, and quote an expression that starts with `[` "
         "or has a comma inside `{}`.",
     )

@@ -10,14 +10,13 @@ from dataclasses import replace
 import numpy as np
 
 from qoicheck_core.base.errors import DefinitionError
-from qoicheck_core.definition.fields import Approximation
-from qoicheck_core.stan.engine import Exploration, Mode, Nuts, NutsSample, Posterior, Sample, joined
+from qoicheck_core.stan.engine import Exploration, Nuts, NutsSample, Posterior, Sample, joined
 
 MOST_NUMBERS = 12_500_000
 
 
 def without_large_outputs(posterior: Posterior, seed: int, draws: int) -> Posterior:
-    """It keeps the parameters, then `log_lik`, then the smallest outputs, while there is room."""
+    """The posterior cut to its parameters, then `log_lik`, then the smallest outputs that fit."""
     program = posterior.program
     try:
         probe = posterior.sample(Nuts(seed, 1, warmup=0, draws=2, max_treedepth=1))
@@ -32,16 +31,17 @@ def without_large_outputs(posterior: Posterior, seed: int, draws: int) -> Poster
             room -= sizes[name]
         else:
             left_out.append(name)
-    return (
-        WithoutLargeOutputs(posterior, probe, left_out)
-        if left_out and program.can_resume
-        else posterior
-    )
+    if left_out and program.can_resume:
+        return WithoutLargeOutputs(posterior, probe, left_out)
+    return posterior
 
 
 class WithoutLargeOutputs:
+    """A posterior whose NUTS draws lack the outputs that are `left_out`."""
+
     def __init__(self, whole: Posterior, probe: Sample, left_out: Collection[str]) -> None:
         self.program, self.left_out, self._whole = whole.program, left_out, whole
+        self.mode, self.approximate, self.generate = whole.mode, whole.approximate, whole.generate
         self._kept = [i for i, c in enumerate(probe.columns) if c.partition("[")[0] not in left_out]
         self._columns = tuple(probe.columns[i] for i in self._kept)
         self._stretch = max(10, MOST_NUMBERS // len(probe.columns))
@@ -52,22 +52,13 @@ class WithoutLargeOutputs:
 
     def explore(self, nuts: Nuts) -> Exploration:
         found = self._whole.explore(nuts)
-        return replace(found, sample=self._narrow(found.sample))
-
-    def mode(self, seed: int) -> Mode:
-        return self._whole.mode(seed)
-
-    def approximate(self, method: Approximation, seed: int, draws: int) -> Sample:
-        return self._whole.approximate(method, seed, draws)
-
-    def generate(self, seed: int) -> Sample:
-        return self._whole.generate(seed)
+        return replace(found, sample=self._drop_large(found.sample))
 
     def _chain(self, nuts: Nuts, rng: np.random.Generator) -> NutsSample:
         parts = []
         for draws in np.array_split(np.arange(nuts.draws), -(-nuts.draws // self._stretch)):
             run = replace(nuts, seed=int(rng.integers(1, 2**31)), chains=1, draws=len(draws))
-            parts.append(last := self._narrow(self._whole.sample(run)))
+            parts.append(last := self._drop_large(self._whole.sample(run)))
             nuts = replace(
                 nuts,
                 warmup=0,
@@ -78,5 +69,5 @@ class WithoutLargeOutputs:
             )
         return joined(parts, axis=1)
 
-    def _narrow(self, sample: NutsSample) -> NutsSample:
+    def _drop_large(self, sample: NutsSample) -> NutsSample:
         return replace(sample, columns=self._columns, draws=sample.draws[..., self._kept])

@@ -45,6 +45,8 @@ class Fit:
 
 @dataclass(frozen=True)
 class Rules:
+    """How many chains and draws a fit needs, and when it counts as converged."""
+
     sampler: Sampler
     max_rank: int
     on_real_data: bool = False
@@ -66,7 +68,7 @@ class Rules:
 
     @property
     def fewest_draws(self) -> int:
-        """For each chain."""
+        """The fewest draws that each chain takes."""
         shared = math.ceil(_DRAWS_PER_RANK * self.ess / self.sampler.chains)
         return max(shared, self.sampler.draws or 0, _FEWEST_DRAWS)
 
@@ -111,13 +113,14 @@ def settled_apart(program: Program, sample: Sample) -> bool:
 
 
 def parameters(program: Program, sample: Sample) -> Array:
-    draws = sample.draws[..., : _count(sample.columns, tuple(program.parameters))]
+    """The draws of the `parameters` block: chain by draw by element."""
+    draws = sample.draws[..., : _parameter_count(sample.columns, tuple(program.parameters))]
     if np.isnan(draws).any():  # stanli blanks the whole draw.
         raise GeneratingFailed.of(program)
     return draws
 
 
 @lru_cache(maxsize=8)
-def _count(columns: tuple[str, ...], names: tuple[str, ...]) -> int:
-    """Stan writes the parameters first."""
+def _parameter_count(columns: tuple[str, ...], names: tuple[str, ...]) -> int:
+    """How many columns are parameters. Stan writes those first."""
     return sum(re.split(r"\W", column, maxsplit=1)[0] in names for column in columns)

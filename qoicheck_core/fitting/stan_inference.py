@@ -30,7 +30,7 @@ _MANY_ROWS = 10  # With fewer there is little to sum up, and stanli's fast mode 
 
 
 class StanInference:
-    """`read` are the names that the check may take from a fit."""
+    """Fits a program on one engine. `read` are the names that the check may take from a fit."""
 
     def __init__(
         self,
@@ -45,25 +45,19 @@ class StanInference:
         self._engine = open_engine(engine, program, rewrites=rewrites)
         self.version = self._engine.version
         # Only who asks for stanli by name gets it for a program that cannot be witnessed.
-        self._is_excused = rules.sampler.engine == "stanli" and bool(why_not_interpreted(program))
+        self._unwitnessed = rules.sampler.engine == "stanli" and bool(why_not_interpreted(program))
         sampler = rules.sampler.model_dump(exclude={"engine", "timeout", "digits"})
         versions = engine, self.version, rewrites, recipes.VERSION, VERSIONS["numpy"]
-        self.identity: Sequence[object] = (
-            program.fingerprint,
-            *versions,
-            sampler,
-            rules.max_rank,
-            rules.kept,
-        )
+        settings = sampler, rules.max_rank, rules.kept
+        self.identity: Sequence[object] = program.fingerprint, *versions, *settings
 
     @cached_property
     def without_unread(self) -> StanInference | None:
         """The same without the generated quantities that nothing reads, if there are any."""
-        program = self._program.generating(self._read)
-        name, rules, rewrites = self._engine.name, self._rules, self._rewrites
-        return (
-            StanInference(program, name, rules, self._read, rewrites=rewrites) if program else None
-        )
+        if not (program := self._program.generating(self._read)):
+            return None
+        engine = self._engine.name
+        return StanInference(program, engine, self._rules, self._read, rewrites=self._rewrites)
 
     def fit(
         self, data: Mapping[str, Array], seed: int, tuning: Tuning | None, replicate: int
@@ -72,13 +66,14 @@ class StanInference:
             if witness and not tuning:  # A wrong density could keep the sampler busy for long.
                 witness.confirm_start(witnessing.START_POINTS)
             new, draws = self._draws(posterior, seed, tuning)
-            scrutiny = witness and self._scrutiny(data, tuning, replicate, new)
-            if witness and scrutiny:
-                witness.confirm(draws, scrutiny.draws, scrutiny.others)
+            points = witness and self._points_to_witness(data, tuning, replicate, new)
+            if witness and points:
+                witness.confirm(draws, points.draws, points.others)
         record = FitRecord(converged=new.converged, diagnostics=new.diagnostics, trials=new.trials)
-        return StoredFit(record.changed(witnessed=witness and bool(scrutiny)), draws)
+        return StoredFit(record.changed(witnessed=witness and bool(points)), draws)
 
     def confirm(self, data: Mapping[str, Array], seed: int, fit: StoredFit) -> None:
+        """Has the witness recheck a stored fit, where the engine needs one."""
         with self._witnessed(data, seed) as (_, witness):
             if witness:
                 witness.confirm(fit.draws, witnessing.BRIEF.draws, witnessing.BRIEF.others)
@@ -91,7 +86,7 @@ class StanInference:
         fast = self._rules.sampler.tune and rows_per_parameter(self._program, data) >= _MANY_ROWS
         try:
             posterior, witness = self._engine.given(to_json(data), seed, fast=fast), None
-            if isinstance(posterior, StanliPosterior) and not self._is_excused:
+            if isinstance(posterior, StanliPosterior) and not self._unwitnessed:
                 witness = Witness(posterior)
             try:
                 yield posterior, witness
@@ -131,9 +126,9 @@ class StanInference:
         blanks = [np.isnan(x).reshape(len(x), -1).all(axis=1) for x in generated if x.size]
         return bool(blanks) and bool(np.all(blanks, axis=0).any())
 
-    def _scrutiny(
+    def _points_to_witness(
         self, data: Mapping[str, Array], tuning: Tuning | None, replicate: int, fit: Fit
-    ) -> witnessing.Scrutiny | None:
+    ) -> witnessing.Points | None:
         is_early = replicate <= witnessing.ALWAYS_WITNESSED
         if self._rules.on_real_data:
             return witnessing.OF_REAL_DATA if is_early else witnessing.BRIEF

@@ -17,6 +17,7 @@ STANS_ITERATIONS = 1000
 
 
 def plain_tuning(rules: Rules) -> Tuning:
+    """The settings for Stan's own warm-up: the user's, or else Stan's defaults."""
     sampler = rules.sampler
     return Tuning(
         recipe=STAN,
@@ -29,7 +30,7 @@ def plain_tuning(rules: Rules) -> Tuning:
 def plain_fit(
     posterior: Posterior, rules: Rules, seed: int, chains: int, *, diverged: bool = False
 ) -> Fit:
-    """Doubles the iterations until every parameter has the ESS, or the cap is reached.
+    """A fit that doubles its iterations until every parameter has the ESS, or up to the cap.
 
     A longer run is thinned back to the same number of draws, so memory does not grow.
     """

@@ -18,14 +18,14 @@ _SPARSEST = 16
 
 
 @dataclass(frozen=True)
-class Scrutiny:
+class Points:
     """At how many of a fit's draws it is witnessed, and at how many points away from them."""
 
     draws: int
     others: int
 
 
-BRIEF, OF_A_PILOT, OF_REAL_DATA = Scrutiny(2, 1), Scrutiny(12, 6), Scrutiny(40, 12)
+BRIEF, OF_A_PILOT, OF_REAL_DATA = Points(2, 1), Points(12, 6), Points(40, 12)
 
 
 def is_due(replicate: int, program: Program, data: Mapping[str, Array], fit: Fit) -> bool:

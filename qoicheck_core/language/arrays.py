@@ -5,8 +5,7 @@ an array of Python strings.
 """
 
 import math
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from contextvars import ContextVar
 from typing import Any
 
@@ -24,7 +23,7 @@ class BadValue(Exception):
 
 
 class BadParameter(BadValue):
-    """It lies outside a distribution's domain."""
+    """A parameter lies outside its distribution's domain."""
 
 
 class VariesByDraw(Exception):
@@ -41,17 +40,13 @@ class OverBudget(Exception):
 _BUDGET: ContextVar[float] = ContextVar("budget", default=math.inf)
 
 
-@contextmanager
-def budget(numbers: float) -> Iterator[None]:
-    """Within it, an operation raises `OverBudget` before it would make a larger array."""
-    token = _BUDGET.set(numbers)
-    try:
-        yield
-    finally:
-        _BUDGET.reset(token)
+def budget(numbers: float) -> AbstractContextManager[Any]:
+    """A context in which an operation raises `OverBudget` before it would make a larger array."""
+    return _BUDGET.set(numbers)
 
 
 def constant(value: ArrayLike) -> Array:
+    """The numbers as a value that all draws share."""
     return np.asarray(value, dtype=np.float64)[np.newaxis]
 
 
@@ -60,6 +55,7 @@ def is_text(value: Array) -> bool:
 
 
 def real(value: Array) -> Array:
+    """The value as float64. Text is refused."""
     if is_text(value):
         raise BadValue("Expected numbers, but found text. `codes` turns labels into numbers.")
     return value.astype(np.float64, copy=False)
@@ -86,6 +82,7 @@ def show(number: Any) -> str:
 
 
 def check_size(shape: Shape) -> Shape:
+    """The shape, unless an array of it would exceed the budget or the limit."""
     needed = max(math.prod(shape), *shape, 1)
     if needed > _BUDGET.get():
         raise OverBudget(needed)
@@ -95,6 +92,7 @@ def check_size(shape: Shape) -> Shape:
 
 
 def with_dimensions(value: Array, *allowed: int) -> Array:
+    """The value, if it has an `allowed` number of dimensions besides the draw's."""
     if value.ndim - 1 not in allowed:
         wanted = " or ".join(("a single number", "a vector", "a matrix")[n] for n in allowed)
         raise BadValue(f"Expected {wanted}, but found {describe(shape_of(value))}.")
@@ -114,7 +112,7 @@ def common_shape(*shapes: Shape) -> Shape:
 
 
 def lift(value: Array, dimensions: int) -> Array:
-    """Adds axes after the draw's, so that NumPy repeats the value along leading dimensions."""
+    """The value with axes added after the draw's, so that it repeats along leading dimensions."""
     return value.reshape(len(value), *[1] * (dimensions + 1 - value.ndim), *shape_of(value))
 
 
@@ -126,6 +124,7 @@ def align(*values: Array) -> list[Array]:
 
 
 def same_draws(*values: Array) -> list[Array]:
+    """The values, each broadcast to the same number of draws."""
     count = max(map(len, values))
     check_size((count, sum(size_of(value) for value in values)))
     return [np.broadcast_to(value, (count, *shape_of(value))) for value in values]
@@ -145,6 +144,7 @@ def shared(value: Array) -> Array:
 
 
 def whole(value: Array, what: str) -> Array:
+    """The value as int64. `what` names it in the error if it is not whole."""
     if value.dtype == np.int64 and np.abs(value).max(initial=0) < 2**62:
         return value.copy()
     wrong = ~(np.abs(real(value)) < 2.0**62) | (value != np.floor(real(value)))

@@ -12,11 +12,12 @@ from qoicheck_core.language.arrays import is_text, lift, shared
 from qoicheck_core.language.labels import as_labels, factorize, labels_of
 from qoicheck_core.language.marks import Labels, Levels, any_empty, empty_in, marked, marks_of
 
-_OF_NOTHING = {"sum": 0.0, "prod": 1.0, "any": False, "all": True}
+_EMPTY_SUMMARY = {"sum": 0.0, "prod": 1.0, "any": False, "all": True}
+_FALSE_AND_TRUE = Levels(np.array([0.0, 1]), drawn=True)
 
 
-def drawable(distribution: str, argument: Callable[[int], Array]) -> Levels | None:
-    """The values that a distribution over categories can give."""
+def support(distribution: str, argument: Callable[[int], Array]) -> Levels | None:
+    """The values that a distribution over categories can give. None for other distributions."""
     match distribution:
         case "bernoulli" | "bernoulli_logit":
             first, last = 0, 1
@@ -41,37 +42,36 @@ def drawable(distribution: str, argument: Callable[[int], Array]) -> Levels | No
 def levels_of(
     column: Array, stated: Levels | None = None, *, binding: bool = True
 ) -> Levels | None:
-    """Those `stated`, unless they are not `binding` and the column may hold others."""
-    own = (
-        Levels(np.array([0.0, 1]), drawn=True) if column.dtype == bool else marks_of(column).levels
-    )
+    """A column's levels: those `stated`, unless they are not `binding` and it may hold others."""
+    own = _FALSE_AND_TRUE if column.dtype == bool else marks_of(column).levels
     if stated is None or own is None:
         return stated or own
-    if binding or set(_listed(own)) <= set(_listed(stated)):
+    if binding or set(_labels(own)) <= set(_labels(stated)):
         return Levels(stated.values, stated.ordered, own.drawn)
     return own
 
 
 def crossed(columns: Sequence[Array], levels: Sequence[Levels | None]) -> Levels | None:
-    """Every combination, if a column is drawn. Fixed columns have the combinations in the rows."""
+    """Every combination of levels. None if no column is drawn: the rows then show them all."""
     if not any(own and own.drawn for own in levels):
         return None
-    each = [_listed(own or Levels(shared(x))) for x, own in zip(columns, levels, strict=True)]
+    each = [_labels(own or Levels(shared(x))) for x, own in zip(columns, levels, strict=True)]
     if math.prod(map(len, each)) > limits.COMPARISONS:
         return None
     return Levels(np.array([*map(",".join, product(*each))], object), ordered=True)
 
 
-def _listed(levels: Levels) -> Labels:
+def _labels(levels: Levels) -> Labels:
+    """The levels' labels, in their order."""
     values = levels.values.ravel()
     if levels.ordered:
         return tuple(dict.fromkeys(as_labels(values)))
     return as_labels(factorize(values)[0])
 
 
-def completed(summary: str, value: Array, levels: Levels) -> Array:
+def with_all_levels(summary: str, value: Array, levels: Levels) -> Array:
     """The summary in the levels' order. Labels beyond them go last, and then none is added."""
-    listed, present = _listed(levels), labels_of(value) or ()
+    listed, present = _labels(levels), labels_of(value) or ()
     if listed == present:
         return value
     place = {label: i for i, label in enumerate(listed)}
@@ -81,14 +81,14 @@ def completed(summary: str, value: Array, levels: Levels) -> Array:
         taken = sorted(range(len(present)), key=lambda i: place.get(present[i], len(place)))
         return marked(np.asarray(value)[:, taken], labels=tuple(present[i] for i in taken))
     positions = [place[label] for label in present]
-    result = np.full((len(value), len(listed)), _OF_NOTHING.get(summary, np.nan))
+    result = np.full((len(value), len(listed)), _EMPTY_SUMMARY.get(summary, np.nan))
     empty = np.ones(result.shape, bool)
     result[:, positions], empty[:, positions] = value, False
     return marked(result, labels=listed, empty=empty if len(present) < len(listed) else None)
 
 
 def without_empty(summary: str, values: list[Array]) -> list[Array]:
-    """What a summary of `by=` summaries reads. A total must not lose a term, so it reads all."""
+    """A summary's arguments without empty categories. A sum or product must keep every term."""
     paired = values[: 2 if summary == "cor" else 1]
     if summary in ("sum", "prod") or not any_empty(paired) or not any(map(labels_of, paired)):
         return values
@@ -98,7 +98,7 @@ def without_empty(summary: str, values: list[Array]) -> list[Array]:
     return [np.asarray(x)[:, kept] for x in paired] + values[len(paired) :]
 
 
-def passing_on(result: Array, operands: Sequence[Array], *, by_element: bool) -> Array:
+def propagate_empty(result: Array, operands: Sequence[Array], *, by_element: bool) -> Array:
     """The result, marked where it rests on an empty category."""
     if not any_empty(operands) or is_text(result):
         return result
@@ -106,11 +106,11 @@ def passing_on(result: Array, operands: Sequence[Array], *, by_element: bool) ->
     for mask in map(empty_in, operands):
         own = mask if by_element else mask.any(axis=tuple(range(1, mask.ndim)))
         empty |= lift(own, result.ndim - 1)
-    return marked(
-        result, empty=empty if by_element else empty_in(result) | empty & np.isnan(result)
-    )
+    if not by_element:
+        empty = empty_in(result) | empty & np.isnan(result)
+    return marked(result, empty=empty)
 
 
 def is_absent(value: Array) -> Array:
-    """Where it has no number, because a category is empty."""
+    """A mask of the elements that have no number because a category is empty."""
     return empty_in(value) & np.isnan(value)

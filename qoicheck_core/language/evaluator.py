@@ -12,6 +12,7 @@ from numpy.random import Generator
 from qoicheck_core.base import limits
 from qoicheck_core.base.arrays import Array
 from qoicheck_core.base.errors import DefinitionError, OutOfRange
+from qoicheck_core.language import categories
 from qoicheck_core.language.arrays import (
     BadParameter,
     BadValue,
@@ -25,14 +26,7 @@ from qoicheck_core.language.arrays import (
     shared,
     with_dimensions,
 )
-from qoicheck_core.language.categories import (
-    completed,
-    crossed,
-    drawable,
-    levels_of,
-    passing_on,
-    without_empty,
-)
+from qoicheck_core.language.categories import propagate_empty
 from qoicheck_core.language.distributions import DISTRIBUTIONS, overflow
 from qoicheck_core.language.distributions.applied import DENSITIES, Distribution, resample
 from qoicheck_core.language.functions import FUNCTIONS
@@ -67,18 +61,20 @@ from qoicheck_core.language.syntax import (
 
 @dataclass(frozen=True)
 class Scope:
-    """On a grid, `fitted` has the values that `codes` and `smooth` learn from.
+    """The values of an expression's names.
 
-    The `steady` expressions are the same for all draws. `kept` holds them between calls.
+    On a grid, `fitted` has those that `codes` and `smooth` learn from. The `steady` expressions
+    are the same for all draws, and `cache` holds their values between calls.
     """
 
     lookup: Callable[[Name], Array]
     fitted: Scope | None = None
     steady: Container[Expression] = ()
-    kept: dict[Expression, Array] = field(default_factory=dict)
+    cache: dict[Expression, Array] = field(default_factory=dict)
 
 
 def evaluate(node: Expression, scope: Scope) -> Array:
+    """The expression's value, with the draw as its first axis."""
     if isinstance(node, Number):
         return constant(node.value)
     if isinstance(node, Name):
@@ -90,18 +86,18 @@ def evaluate(node: Expression, scope: Scope) -> Array:
     if isinstance(node, Column):
         return node.read()[np.newaxis]
     if node in scope.steady:
-        if node not in scope.kept:
+        if node not in scope.cache:
             with budget(math.inf):
-                scope.kept[node] = evaluate(node, Scope(scope.lookup, scope.fitted))
-        return scope.kept[node]
-    with _placed(node):
+                scope.cache[node] = evaluate(node, Scope(scope.lookup, scope.fitted))
+        return scope.cache[node]
+    with _placing_errors(node):
         if isinstance(node, Operation):
             operands = [_argument(x, scope, node.symbol in TAKE_TEXT) for x in node.operands]
             check_rows(node.symbol, operands)
             by_element = works_by_element(node.symbol)
             labels = common_labels(operands) if by_element else None
             result = labelled(operate(node.symbol, *map(np.asarray, operands)), labels)
-            result = _inheriting(result, node.symbol, operands, by_element=by_element)
+            result = _with_marks(result, node.symbol, operands, by_element=by_element)
             return as_written(result) if node.symbol == "[]" else result
         if isinstance(node, Index):
             return _index(node, scope)
@@ -119,9 +115,9 @@ def draw(
     fill: Shape = (),
     resize: Callable[[Shape], Shape] = lambda size: size,
 ) -> Array:
-    """The right side of a `~`. A grid can `resize` it, or `fill` a shape that it leaves open."""
+    """Draws the right side of a `~`. A grid can `resize` it, or `fill` a shape left open."""
     assert isinstance(call, Call)
-    with _placed(call):
+    with _placing_errors(call):
         if call.name == RESAMPLE:
             size = _size(call, scope, resize) or fill[:1]
             return resample(np.asarray(evaluate(call.arguments[0], scope)), size, rng, draws)
@@ -131,16 +127,16 @@ def draw(
 def with_levels(value: Array, call: Expression, scope: Scope) -> Array:
     """What a `~` drew, marked with the categories that it could have drawn."""
     assert isinstance(call, Call)
-    levels = drawable(call.name, lambda i: np.asarray(evaluate(call.arguments[i], scope)))
+    levels = categories.support(call.name, lambda i: np.asarray(evaluate(call.arguments[i], scope)))
     return marked(value, levels=levels) if levels else value
 
 
-def _inheriting(result: Array, name: str, operands: Sequence[Array], *, by_element: bool) -> Array:
+def _with_marks(result: Array, name: str, operands: Sequence[Array], *, by_element: bool) -> Array:
     """The result, with the marks that follow from those of its operands."""
     if Marked not in map(type, operands):
         return result
     row = row_after(name, operands, by_element=by_element) if result.ndim == 2 else None
-    return passing_on(marked(result, row=row), operands, by_element=by_element)
+    return propagate_empty(marked(result, row=row), operands, by_element=by_element)
 
 
 def _argument(node: Expression, scope: Scope, may_be_text: bool = False) -> Array:
@@ -163,7 +159,7 @@ def _call(call: Call, scope: Scope) -> Array:
         x, distribution = call.arguments
         at = _argument(x, scope)
         density = DENSITIES[call.name](_distribution(distribution, scope), np.asarray(at))
-        return passing_on(density, [at], by_element=density.shape[1:] == at.shape[1:])
+        return propagate_empty(density, [at], by_element=density.shape[1:] == at.shape[1:])
     function = FUNCTIONS[call.name]
 
     def arguments(within: Scope) -> list[Array]:
@@ -186,12 +182,12 @@ def _call(call: Call, scope: Scope) -> Array:
     named, by_element = keywords(scope), function.group == "By element"
     is_summary = function.group == "Summaries"
     labels = common_labels(values) if by_element else None
-    read = without_empty(call.name, values) if is_summary and not named else values
+    read = categories.without_empty(call.name, values) if is_summary and not named else values
     result = labelled(applied(read, named), labels)
     if is_summary and "by" in named:
         levels = _levels(dict(call.keywords)["by"], named["by"], scope)
-        result = completed(call.name, result, levels) if levels else result
-    return _inheriting(result, call.name, [*values, *named.values()], by_element=by_element)
+        result = categories.with_all_levels(call.name, result, levels) if levels else result
+    return _with_marks(result, call.name, [*values, *named.values()], by_element=by_element)
 
 
 def _levels(by: Expression, column: Array, scope: Scope) -> Levels | None:
@@ -200,12 +196,14 @@ def _levels(by: Expression, column: Array, scope: Scope) -> Levels | None:
         if not (parts := columns_in(by)):
             return None
         columns = [evaluate(part, scope) for part in parts]
-        return crossed(columns, [_levels(p, x, scope) for p, x in zip(parts, columns, strict=True)])
+        levels = [_levels(part, x, scope) for part, x in zip(parts, columns, strict=True)]
+        return categories.crossed(columns, levels)
     if not isinstance(by, Grouping):
-        return levels_of(column)
+        return categories.levels_of(column)
     given = evaluate(by.levels, scope)
     values = shared(np.asarray(span(constant(1), given) if by.kind == "size" else given))
-    return levels_of(column, Levels(values, by.kind == "order"), binding=by.kind != "size")
+    stated = Levels(values, ordered=by.kind == "order")
+    return categories.levels_of(column, stated, binding=by.kind != "size")
 
 
 def _distribution(
@@ -256,7 +254,7 @@ def _index(node: Index, scope: Scope) -> Array:
 
 
 @contextmanager
-def _placed(node: Expression) -> Iterator[None]:
+def _placing_errors(node: Expression) -> Iterator[None]:
     """Gives a refusal its place. NumPy and SciPy refuse with `ValueError`."""
     try:
         with np.errstate(all="ignore", over="call", call=overflow.note):

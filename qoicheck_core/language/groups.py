@@ -13,6 +13,8 @@ from qoicheck_core.language.marks import Labels
 
 @dataclass(frozen=True)
 class Groups:
+    """The groups of a `by=`. Once `arranged`, each is a run of elements from its start."""
+
     labels: Labels
     order: Array | None  # None if the elements are in order already.
     starts: Array
@@ -23,19 +25,19 @@ class Groups:
 
 
 # A large grid is summarised a few draws at a time, each time by the same array.
-_known: dict[tuple[int, int], Groups] = {}
+_cache: dict[tuple[int, int], Groups] = {}
 
 
 def groups_of(by: Array, length: int) -> Groups:
     key = id(by), length
-    if key not in _known:
-        _known[key] = _group(_columns(by, length))
-        weakref.finalize(by, _known.pop, key)
-    return _known[key]
+    if key not in _cache:
+        _cache[key] = _group(_columns(by, length))
+        weakref.finalize(by, _cache.pop, key)
+    return _cache[key]
 
 
 def _columns(by: Array, length: int) -> Array:
-    """One vector, or several as `[a, b]` or `cbind(a, b)`."""
+    """The columns of `by=`, one in each row. Several are given as `[a, b]` or `cbind(a, b)`."""
     by, shape = np.asarray(by), shape_of(by)
     if len(shape) in (1, 2) and shape[-1] == length and all(shape[:-1]):
         return np.atleast_2d(shared(by))

@@ -1,4 +1,4 @@
-"""Indices start at 1. Several vectors of indices select every combination, as in Stan and R."""
+"""Indexing from 1. Several vectors of indices select every combination, as in Stan and R."""
 
 from collections.abc import Sequence
 

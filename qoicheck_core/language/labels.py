@@ -7,8 +7,7 @@ import numpy as np
 from qoicheck_core.base.arrays import Array
 from qoicheck_core.base.errors import suggestion
 from qoicheck_core.language.arrays import BadValue, Shape, is_text, real, show
-from qoicheck_core.language.marks import Labels as Labels
-from qoicheck_core.language.marks import marked, marks_of
+from qoicheck_core.language.marks import Labels, marked, marks_of
 
 
 def labelled(value: Array, labels: Labels | None) -> Array:
@@ -20,12 +19,12 @@ def labels_of(value: Array) -> Labels | None:
 
 
 def element_names(shape: Shape, labels: Labels | None) -> Sequence[str]:
-    """Last index fastest. A single number's is empty."""
+    """Each element's label or indices, last index fastest. A single number's name is empty."""
     return labels or [",".join(str(i + 1) for i in at) for at in np.ndindex(shape)]
 
 
 def common_labels(values: Iterable[Array]) -> Labels | None:
-    """Elements are paired by position, so different labels would pair the wrong ones."""
+    """The labels that the values share. Others are refused, as elements pair by position."""
     distinct = list(dict.fromkeys(filter(None, map(labels_of, values))))
     if len(distinct) > 1:
         first, second = distinct[:2]
@@ -51,7 +50,7 @@ def factorize(column: Array) -> tuple[Array, Array]:
 
 
 def as_labels(levels: Array) -> Labels:
-    """Numbers lose the rounding in their last digits, unless that would make two alike."""
+    """The levels as text. Numbers are cut to 10 digits, unless that would make two alike."""
     cells = levels.tolist()
     short = tuple(cell if isinstance(cell, str) else show(cell) for cell in cells)
     return short if len(set(short)) == len(short) else tuple(map(str, cells))
@@ -70,7 +69,7 @@ def positions_among(levels: Sequence[str], wanted: Array) -> Array:
 
 class UnknownLabel(BadValue):
     def __init__(self, label: str, levels: Sequence[str]) -> None:
-        known = ", ".join(level[:20] for level in levels[:6]) + ", ..." * (len(levels) > 6)
+        known = ", ".join(level[:20] for level in levels[:6]) + (", ..." if len(levels) > 6 else "")
         super().__init__(
             f"The label `{label[:40]}` is not among the {len(levels)} known ({known})."
             + suggestion(label, levels[:1000])
@@ -83,5 +82,5 @@ def why_text(value: Array) -> str:
         try:
             float(str(cell).replace(",", "."))
         except ValueError:
-            return f"`{cell[:40]}`" + f" in row {row}" * (value.ndim > 1)
+            return f"`{cell[:40]}` in row {row}" if value.ndim > 1 else f"`{cell[:40]}`"
     return "text"

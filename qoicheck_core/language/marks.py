@@ -29,10 +29,12 @@ class Marks:
 
 
 class Marked(np.ndarray):
+    """An array that carries `Marks`."""
+
     marks = NONE = Marks()
 
     def __getitem__(self, key: Any) -> Any:
-        """A plain array, so that no other library is handed a draw of this class."""
+        """The items as a plain array, so that no other library is handed this class."""
         return np.asarray(self)[key]
 
     def __array_wrap__(self, array: Array, context: Any = None, return_scalar: bool = False) -> Any:
@@ -64,6 +66,7 @@ def along_draws(f: Callable[..., Array], *values: Array) -> Array:
 
 
 def empty_in(value: Array) -> Array:
+    """A mask of the elements that rest on a category without rows."""
     empty = marks_of(value).empty
     return np.broadcast_to(False if empty is None else empty, value.shape)
 

@@ -22,15 +22,11 @@ from qoicheck_core.language.arrays import (
 
 
 def power(a: Array, b: Array) -> Array:
-    """As in C. NumPy takes a square root for a half, which differs at minus infinity."""
+    """C's `pow`. NumPy takes a square root for a half, which differs at minus infinity."""
     return np.power(np.where(a == -np.inf, np.inf, a) if (b == 0.5).all() else a, b)
 
 
-_UNARY: dict[str, Callable[[Array], Array]] = {
-    "-": np.negative,
-    "+": np.positive,
-    "!": np.logical_not,
-}
+_UNARY: dict[str, np.ufunc] = {"-": np.negative, "+": np.positive, "!": np.logical_not}
 _BY_ELEMENT: dict[str, Callable[[Array, Array], Array]] = {
     "+": np.add,
     "-": np.subtract,
@@ -71,12 +67,8 @@ def operate(symbol: str, *operands: Array) -> Array:
             f"`*` between {describe(shape_of(a))} and {describe(shape_of(b))} means different "
             "things in Stan and R. Write `@` for the matrix product, or `.*` to work by element."
         )
-    if (
-        symbol == "/"
-        and a.ndim in (2, 3)
-        and b.ndim == 3
-        and a.shape[-1] == b.shape[1] == b.shape[2]
-    ):
+    is_by_square = b.ndim == 3 and a.shape[-1] == b.shape[1] == b.shape[2]
+    if symbol == "/" and a.ndim in (2, 3) and is_by_square:
         raise BadValue(
             "`/` by a square matrix means different things in Stan and R. Write `a @ inverse(b)` "
             "for Stan's division, or `./` to work by element."
@@ -110,7 +102,7 @@ def span(first: Array, last: Array) -> Array:
 
 
 def matrix_product(a: Array, b: Array) -> Array:
-    """A vector is a row on the left and a column on the right."""
+    """`a @ b` for each draw. A vector is a row on the left and a column on the right."""
     a, b = with_dimensions(a, 1, 2), with_dimensions(b, 1, 2)
     if a.ndim == 2 and b.ndim == 3 and b.shape[1] == 1 != a.shape[1]:
         a = a[..., np.newaxis]  # The outer product, `a @ transpose(b)`.

@@ -14,7 +14,7 @@ from qoicheck_core.language.syntax import Expression, Name
 _ROW = "a row"
 _WRITTEN = "in brackets"  # A row in Stan, but also the only way to write a column here.
 _KEEP_A_ROW = ("reverse", "sort_asc", "sort_desc", "cumulative_sum", "head", "tail")
-_INSTEAD = {
+_ADVICE = {
     "*": "Write `@` for the dot product, `cbind(a) @ rbind(b)` for the outer product, or "
     "`.*` to work by element.",
     "rep_matrix": "Write `rep_matrix(transpose(to_vector(x)), n)` for n rows, or "
@@ -28,11 +28,12 @@ _INSTEAD = {
 
 
 def as_written(value: Array) -> Array:
+    """The value of `[...]`, marked as a vector in brackets if it is one."""
     return marked(value, row=_WRITTEN) if value.ndim == 2 else value
 
 
 def as_named(value: Array, use: Name) -> Array:
-    """A name is a row if Stan declares it so, or if its statement takes one from a matrix."""
+    """A name's value, marked as a row if Stan declares it so or it was taken from a matrix."""
     if value.ndim != 2:
         return value
     if use.declared:
@@ -59,17 +60,18 @@ def row_after(name: str, operands: Sequence[Array], *, by_element: bool) -> str 
 
 
 def check_rows(name: str, operands: Sequence[Array]) -> None:
+    """Refuses an operator or function whose result in Stan depends on which vectors are rows."""
     if name == "*" and Marked not in map(type, operands):
         return
-    if name in _INSTEAD and _differs(name, operands):
+    if name in _ADVICE and _depends_on_rows(name, operands):
         subject = "`*` between a row and a vector" if name == "*" else "This"
         raise BadValue(
             f"{subject} depends in Stan on which vectors are rows, as `X[1]` and `[1, 2]` are, "
-            f"but here they have no orientation. {_INSTEAD[name]}"
+            f"but here they have no orientation. {_ADVICE[name]}"
         )
 
 
-def _differs(name: str, operands: Sequence[Array]) -> bool:
+def _depends_on_rows(name: str, operands: Sequence[Array]) -> bool:
     rows = [marks_of(x).row for x in operands if x.ndim == 2]
     dimensions = {x.ndim - 1 for x in operands}
     is_taken = any(row not in (None, _WRITTEN) for row in rows)

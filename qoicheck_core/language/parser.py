@@ -35,7 +35,7 @@ _TOO_DEEP = f"The expression is nested more than {limits.NESTING} deep. Name som
 
 
 def parse_statements(text: str, field: str, grids: Container[str] = ()) -> list[Statement]:
-    """`a.linear` is a name on the grid `a` if there is one, and otherwise part of a smooth."""
+    """The text's statements. `a.linear` is on the grid `a` if there is one, or else of a smooth."""
     parser = _Parser(tokenize(text, field), grids)
     statements = []
     while not parser.finished:
@@ -130,16 +130,16 @@ class _Parser:
         while (precedence := _PRECEDENCE.get(self.next.text, 0)) >= weakest:
             token = self.take()
             right = self.expression(_UNARY if precedence == _POWER else precedence + 1)
-            if precedence == _COMPARISON and self.bare(left, _COMPARISON, _COMPARISON):
+            if precedence == _COMPARISON and self.is_bare(left, _COMPARISON, _COMPARISON):
                 raise token.place.error("Comparisons do not chain. Join them with `&&`.")
-            if precedence == _RANGE and any(self.bare(end, _RANGE, 7) for end in (left, right)):
+            if precedence == _RANGE and any(self.is_bare(end, _RANGE, 7) for end in (left, right)):
                 raise token.place.error(
                     "Stan and R read this range differently. Write `1:(n - 1)` or `(1:n) - 1`."
                 )
             left = Operation(token.place, token.text, (left, right))
         return left
 
-    def bare(self, node: Expression, weakest: int, strongest: int) -> bool:
+    def is_bare(self, node: Expression, weakest: int, strongest: int) -> bool:
         """Whether it is a binary operation in that range of precedence, with no brackets."""
         return (
             isinstance(node, Operation)
@@ -193,7 +193,7 @@ class _Parser:
         return items
 
     def index(self) -> Expression:
-        """Within an index a range binds loosest, as in Stan: `x[2:N - 1]` ends at N - 1."""
+        """One index. Its range binds loosest, as in Stan: `x[2:N - 1]` ends at N - 1."""
         place = self.next.place
         first = None if self.next.text in (":", ",", "]") else self.expression(_RANGE + 1)
         if self.accept(":"):

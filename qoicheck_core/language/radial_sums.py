@@ -34,6 +34,7 @@ def kernel(points: Array, knots: Array) -> Array:
 
 
 def direct_sums(points: Array, knots: Array, weights: Array) -> Array:
+    """`kernel(points, knots) @ weights`, with every term computed."""
     sums = np.empty((len(points), weights.shape[1]))
     step = max(1, _BLOCK // max(len(knots), 1))
     for start in range(0, len(points), step):
@@ -42,7 +43,7 @@ def direct_sums(points: Array, knots: Array, weights: Array) -> Array:
 
 
 def radial_sums(points: Array, knots: Array, weights: Array) -> Array:
-    """`kernel(points, knots) @ weights`."""
+    """`kernel(points, knots) @ weights`, with the far knots interpolated where that pays."""
     if points.shape[1] == 1 or len(points) * len(knots) < 16 * _DIRECT:
         return direct_sums(points, knots, weights)
     low, high = points.min(axis=0), points.max(axis=0)

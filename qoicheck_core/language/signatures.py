@@ -12,7 +12,7 @@ from qoicheck_core.language.syntax import Call, Expression, Name, Operation, Sta
 
 RESAMPLE = "resample"
 _RANDOM = [*DISTRIBUTIONS, RESAMPLE]
-_HABITS = {
+_R_FUNCTIONS = {
     "c": "`[1, 2]` for a vector, or `append_row(a, b)` to join vectors",
     "t": "`transpose`",
     "var": "`variance`",
@@ -36,7 +36,7 @@ _HABITS = {
     "flat": "a proper prior, since an improper one cannot be drawn from",
     "sample": "`x ~ resample(values, size=n)` or `x ~ permutation(n)`",
 }
-_FROM_R = {
+_R_DISTRIBUTIONS = {
     "norm": "normal",
     "unif": "uniform",
     "binom": "binomial",
@@ -64,7 +64,7 @@ def has_density(name: str) -> bool:
 
 
 def log_density(statement: Statement) -> Expression | None:
-    """Of a drawn name's value, by element, if its distribution has one."""
+    """The expression for a drawn name's log density by element. None if it has no density."""
     distribution = statement.expression
     if not isinstance(distribution, Call) or not has_density(distribution.name):
         return None
@@ -78,7 +78,7 @@ def usage(name: str) -> str:
     if name not in FUNCTIONS:
         return f"{name}({', '.join(_parameters(name))})"
     parts = [
-        "..." if p.kind == p.VAR_POSITIONAL else p.name + "=" * (p.default is None)
+        "..." if p.kind == p.VAR_POSITIONAL else f"{p.name}=" if p.default is None else p.name
         for p in inspect.signature(FUNCTIONS[name].apply).parameters.values()
     ]
     return f"{name}({', '.join(parts)})"
@@ -101,23 +101,21 @@ def _check_expression(node: Expression) -> None:
 def _check_function(call: Call) -> None:
     name = call.name
     if name in _RANDOM:
-        advice = " The gamma function is `tgamma`." * (name == "gamma")
+        advice = " The gamma function is `tgamma`." if name == "gamma" else ""
         raise call.place.error(
             f"`{name}` is a distribution. Draw from it in a statement of its own, "
             f"`x ~ {usage(name)}`, or read it with `pdf`, `logpdf` or `cdf`.{advice}"
         )
     if name not in FUNCTIONS:
-        raise call.place.error(
-            f"Unknown function `{name}`.{_advice(name, [*FUNCTIONS, *DENSITIES])}"
-        )
+        advice = _advice(name, [*FUNCTIONS, *DENSITIES])
+        raise call.place.error(f"Unknown function `{name}`.{advice}")
     if name in ("min", "max") and len(call.arguments) == 2:
         raise call.place.error(f"`{name}` summarises one value. For two, write `f{name}(a, b)`.")
     if name == "codes" and isinstance(levels := dict(call.keywords).get("levels"), Operation):
         written = [item.value for item in levels.operands if isinstance(item, Text)]
         if list(dict.fromkeys(written)) != sorted(set(written)):  # R would keep their order.
-            raise levels.place.error(
-                "`levels=` would be sorted. To keep this order, write `order=`."
-            )
+            message = "`levels=` would be sorted. To keep this order, write `order=`."
+            raise levels.place.error(message)
     try:
         inspect.signature(FUNCTIONS[name].apply).bind(*call.arguments, **dict(call.keywords))
     except TypeError as error:
@@ -149,8 +147,7 @@ def _check_distribution(call: Expression) -> Call:
     if unknown or len(call.arguments) != len(_parameters(name)):
         options = ", ".join(f"`{keyword}=`" for keyword in allowed)
         raise call.place.error(
-            f"Expected `{name}({', '.join(_parameters(name))})`, with the parameters unnamed, "
-            f"and then optionally {options}."
+            f"Expected `{usage(name)}`, with the parameters unnamed, and then optionally {options}."
         )
     for child in call.children():
         _check_expression(child)
@@ -158,10 +155,10 @@ def _check_distribution(call: Expression) -> Call:
 
 
 def _advice(name: str, known: list[str]) -> str:
-    if name in _HABITS:
-        return f" Write {_HABITS[name]}."
-    if name[0] in "rdp" and name[1:] in _FROM_R:
-        ours = usage(_FROM_R[name[1:]])
+    if name in _R_FUNCTIONS:
+        return f" Write {_R_FUNCTIONS[name]}."
+    if name[0] in "rdp" and name[1:] in _R_DISTRIBUTIONS:
+        ours = usage(_R_DISTRIBUTIONS[name[1:]])
         forms = {"r": f"x ~ {ours[:-1]}, size=n)", "d": f"pdf(x, {ours})", "p": f"cdf(x, {ours})"}
         return f" Write `{forms[name[0]]}`."
     stan = re.fullmatch(r"(\w+)_(rng|lpdf|lpmf|cdf|lcdf|lccdf)", name)

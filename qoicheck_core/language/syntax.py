@@ -28,7 +28,7 @@ class Text(Expression):
 
 @dataclass(frozen=True, eq=False)
 class Column(Expression):
-    """Stands for values in a file. They are read, and checked, only if something needs them."""
+    """A column of a file. Its values are read, and checked, only if something needs them."""
 
     read: Callable[[], Array]
 

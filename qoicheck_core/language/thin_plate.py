@@ -4,7 +4,7 @@ It follows what mgcv 1.9 computes for `smoothCon(s(...), absorb.cons = TRUE, dia
 TRUE)`. docs/method.md lists the steps.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
@@ -20,7 +20,7 @@ MOST_K = 500
 
 @dataclass(frozen=True)
 class Spline:
-    """The basis at a point is its kernel values times `radial`, plus [1, point] times `affine`."""
+    """A basis: a point's kernel values times `radial`, plus [1, point] times `affine`."""
 
     centre: Array
     knots: Array
@@ -35,17 +35,14 @@ class Spline:
         points = points - self.centre
         return _with_intercept(points) @ self.affine + radial_sums(points, self.knots, self.radial)
 
-    def times(self, matrix: Array) -> Spline:
-        return replace(self, radial=self.radial @ matrix, affine=self.affine @ matrix)
-
 
 def thin_plate(points: Array, k: int) -> Spline:
-    """`points` is row by covariate. The columns are the linear ones, then the penalised."""
-    return _learn(points.tobytes(), points.shape[1], k)
+    """The basis for `points`, which is row by covariate. Its linear columns come first."""
+    return _cached_spline(points.tobytes(), points.shape[1], k)
 
 
 @lru_cache(maxsize=8)  # The data, each grid and both sides ask for the same spline.
-def _learn(raw: bytes, d: int, k: int) -> Spline:
+def _cached_spline(raw: bytes, d: int, k: int) -> Spline:
     points = np.frombuffer(raw).reshape(-1, d)
     centre = points.mean(axis=0)
     knots = _knots(points - centre)
@@ -78,7 +75,8 @@ def _learn(raw: bytes, d: int, k: int) -> Spline:
     linear = np.eye(k)[:, wiggly + 1 :]
     columns = design @ penalised
     linear = linear * scale[:, np.newaxis] * np.sqrt((columns**2).mean())
-    return spline.times(np.hstack([linear, penalised * _signs(columns, points)]))
+    change = np.hstack([linear, penalised * _signs(columns, points)])
+    return Spline(centre, knots, radial @ change, affine @ change)
 
 
 def _null_space(constraints: Array) -> Array:
@@ -127,7 +125,7 @@ def _knots(points: Array) -> Array:
 
 
 def _as_r_prints(number: float) -> str:
-    """15 significant digits, in scientific notation only where that is shorter."""
+    """The number as R prints it: 15 digits, in scientific notation only where that is shorter."""
     rounded = float(f"{number:.15g}")
     fixed = np.format_float_positional(rounded, trim="-")
     return min(fixed, np.format_float_scientific(rounded, trim="-"), key=len)

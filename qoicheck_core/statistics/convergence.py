@@ -31,10 +31,10 @@ class Convergence:
 
 
 def convergence(draws: Array) -> Convergence:
-    """`draws` is chain by draw by parameter. If nothing varies, the sampler is stuck."""
+    """The worst R-hat and ESS. `draws` is chain by draw by parameter, and stuck if none varies."""
     step = max(1, _NUMBERS_AT_ONCE // (draws.shape[0] * draws.shape[1]))
     with np.errstate(all="ignore"):
-        parts = [_each(draws[..., at : at + step]) for at in range(0, draws.shape[2], step)]
+        parts = [_by_parameter(draws[..., at : at + step]) for at in range(0, draws.shape[2], step)]
     rhat, bulk, tail = np.concatenate(parts, axis=1) if parts else np.empty((3, 0))
     if not rhat.size:
         return Convergence(np.inf, 0, 0)
@@ -42,7 +42,7 @@ def convergence(draws: Array) -> Convergence:
     return Convergence(float(worst), *(float(np.nan_to_num(ess).min()) for ess in (bulk, tail)))
 
 
-def _each(draws: Array) -> Array:
+def _by_parameter(draws: Array) -> Array:
     chains, count, _ = draws.shape
     half = count // 2
     whole: Array = np.ascontiguousarray(draws.reshape(chains * count, -1).T)
@@ -58,8 +58,8 @@ def _each(draws: Array) -> Array:
 
 
 @lru_cache(maxsize=16)
-def _scores(size: int) -> Array:
-    """For each rank in steps of a half, as ties are averaged."""
+def _score_table(size: int) -> Array:
+    """The normal score of each rank, in steps of a half since ties are averaged."""
     return special.ndtri((np.arange(2, 2 * size + 1) / 2 - 3 / 8) / (size + 1 / 4))
 
 
@@ -74,7 +74,7 @@ def _normal_scores(x: Array) -> Array:
     first = np.flatnonzero(starts)
     lengths = np.diff(first, append=len(order))
     scores = np.empty(len(order))
-    scores[order] = _scores(size)[2 * (first % size) + lengths - 1].repeat(lengths)
+    scores[order] = _score_table(size)[2 * (first % size) + lengths - 1].repeat(lengths)
     return scores.reshape(x.shape)
 
 
@@ -85,7 +85,7 @@ def _rhat(x: Array) -> Array:
 
 
 def _ess(x: Array) -> Array:
-    """By Geyer's initial monotone sequence, summed as Stan does. `x` is series by chain by draw."""
+    """The ESS by Geyer's initial monotone sequence, as in Stan. `x` is series by chain by draw."""
     n, means = x.shape[2], x.mean(axis=2)
     centred = np.zeros((*x.shape[:2], n + _DIRECT_LAGS))
     np.subtract(x, means[..., None], out=centred[..., :n])
@@ -113,7 +113,7 @@ def _autocovariance(padded: Array, n: int, lags: int) -> Array:
 
 
 def _autocorrelation_time(rho: Array, n: int) -> tuple[Array, Array]:
-    """Also whether the lags given reach the end of the positive sequence."""
+    """The autocorrelation time, and whether the lags reach the end of the positive sequence."""
     pairs = rho[:, : rho.shape[1] - 1 : 2] + rho[:, 1::2]
     stops = ~(pairs > 0) | (2 * np.arange(pairs.shape[1]) >= n - 5)
     last, rows = stops.argmax(axis=1), np.arange(len(rho))

@@ -11,7 +11,7 @@ POWERS = 0.99, 1.01
 
 
 def log_sum_exp(x: Array) -> float:
-    """SciPy's takes ten times as long on one short vector."""
+    """log(sum(exp(x))). SciPy's takes ten times as long on one short vector."""
     top = x.max()
     return float(top + np.log(np.exp(x - top).sum()))
 
@@ -36,15 +36,14 @@ def leave_out_weights(log_lik: Array) -> tuple[Array, float]:
 
 
 def sensitivity_to(log_density: Array, draws: Array) -> Array:
-    """For each row of `draws`, the cumulative Jensen-Shannon distance that it moves for a doubling
-    of the density's power (Kallioinen et al. 2024). It is 0 for a constant.
+    """Each row's power-scaling sensitivity (Kallioinen et al. 2024), or 0 for a constant.
+
+    That is the cumulative Jensen-Shannon distance that it moves as the density's power doubles.
     """
     finite = np.isfinite(draws).all(axis=1)
     found = np.where(finite, 0, np.nan)
     if np.ptp(log_density) > 1e-9:
-        weights = [
-            np.exp(array_stats.power_scale_lw(log_density, power))[np.newaxis] for power in POWERS
-        ]
+        weights = [np.exp(array_stats.power_scale_lw(log_density, p))[np.newaxis] for p in POWERS]
         for i in np.flatnonzero(finite & (draws != draws[:, :1]).any(axis=1)):
             found[i] = array_stats.power_scale_sense(draws[i : i + 1], *weights, *POWERS)
     return found

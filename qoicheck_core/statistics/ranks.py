@@ -34,7 +34,7 @@ def thin(total: int, wanted: int) -> Array:
 
 
 def sorted_quantile(ordered: Array, p: float) -> Array:
-    """Of each row, by R's type 7."""
+    """The quantile of each sorted row, by R's type 7."""
     below, share = divmod(p * (ordered.shape[1] - 1), 1)
     low, high = ordered[:, int(below)], ordered[:, int(below) + (share > 0)]
     return np.where(low == high, low, (1 - share) * low + share * high)

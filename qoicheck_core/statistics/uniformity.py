@@ -15,7 +15,7 @@ from scipy import special
 from qoicheck_core.base.arrays import Array
 
 # Tail probabilities that are equal in exact arithmetic may differ in their last bits.
-_SAME = 1 + 1e-11
+_ROUNDING = 1 + 1e-11
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,7 @@ class Band:
 
 
 def counts_below(ranks: Array, max_rank: int) -> Array:
+    """c_i for i = 1..M: how many ranks are below each i."""
     return np.bincount(ranks.astype(np.int64), minlength=max_rank + 1).cumsum()[:-1]
 
 
@@ -46,7 +47,7 @@ def p_value(ranks: Array, max_rank: int) -> float:
 
 @lru_cache(maxsize=256)
 def band(total: int, max_rank: int, alpha: float) -> Band:
-    """Ranks leave it exactly when their p-value is below alpha."""
+    """The simultaneous band. Ranks leave it exactly when their p-value is below alpha."""
     rejected, accepted = alpha / (4 * max_rank), 1.0  # Bonferroni's bound, and no bound.
     while accepted > rejected * (1 + 1e-9):
         middle = (rejected * accepted) ** 0.5
@@ -82,7 +83,7 @@ def _lower_tail(counts: Array, total: int) -> Array:
 
 def _lowest_counts(tail: float, total: int, max_rank: int) -> Array:
     """For each i, the smallest count whose lower tail is above `tail`."""
-    return _bisect(lambda counts: _lower_tail(counts, total) > tail * _SAME, max_rank, total)
+    return _bisect(lambda counts: _lower_tail(counts, total) > tail * _ROUNDING, max_rank, total)
 
 
 def _bisect(holds: Callable[[Array], Array], size: int, total: int) -> Array:

@@ -17,9 +17,9 @@ NAN_CAUSES = "Look for an empty selection, weights that sum to 0, or the log of 
 
 
 def compare(
-    all_series: Sequence[Series], max_rank: int, alpha: float, suspect: str = ""
+    all_series: Sequence[Series], max_rank: int, alpha: float, sampler_cause: str = ""
 ) -> list[Comparison]:
-    """In the order of the series. `suspect` says how the sampler may have caused a failure."""
+    """A comparison for each series. `sampler_cause` says how the sampler may explain a failure."""
     notes = [_why_undetermined(series) for series in all_series]
     tested = np.array(
         [not note and not s.all_tied.all() for s, note in zip(all_series, notes, strict=True)], bool
@@ -50,9 +50,9 @@ def compare(
         )
         with np.errstate(all="ignore"):
             gap = Gap(series, max_rank)
-            fields = _measures(gap) if untested.replicates > 1 else {}
+            fields = _gap_fields(gap) if untested.replicates > 1 else {}
             if tested[i]:
-                fields |= _judgement(gap, p[i], adjusted[i], alpha, levels[i], suspect)
+                fields |= _test_fields(gap, p[i], adjusted[i], alpha, levels[i], sampler_cause)
         comparisons.append(Comparison.model_validate(dict(untested) | fields))
     return comparisons
 
@@ -71,15 +71,15 @@ def _why_undetermined(series: Series) -> str | None:
     return None
 
 
-def _measures(gap: Gap) -> dict[str, object]:
+def _gap_fields(gap: Gap) -> dict[str, object]:
     if gap.series.all_tied.all():
         return {"bias": gap.bias}
     names = "bias", "bias_interval", "spread", "contraction", "ecdf_gap", "coverage_90"
     return {name: getattr(gap, name) for name in (*names, "noise_share")}
 
 
-def _judgement(
-    gap: Gap, p: float, adjusted: float, alpha: float, level: float, suspect: str
+def _test_fields(
+    gap: Gap, p: float, adjusted: float, alpha: float, level: float, sampler_cause: str
 ) -> dict[str, object]:
     verdict: Verdict = "fail" if adjusted < alpha else "suspect" if p < alpha else "pass"
     if verdict == "fail" and gap.is_noise:
@@ -91,5 +91,5 @@ def _judgement(
         "p_adjusted": adjusted,
         "detectable_gap": detectable,
         "diagnosis": gap.diagnosis if verdict in ("fail", "suspect") else None,
-        "summary": summarise(gap, verdict, detectable, suspect),
+        "summary": summarise(gap, verdict, detectable, sampler_cause),
     }

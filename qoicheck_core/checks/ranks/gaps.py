@@ -25,14 +25,14 @@ def coverage(ranks: Array, max_rank: int, level: Array | float) -> Array:
     return within - below
 
 
-def _standard_errors(x: Array) -> float:
-    """How far the mean is from 0."""
+def _t_statistic(x: Array) -> float:
+    """How many standard errors the mean is from 0."""
     return float(x.mean() / (x.std(ddof=1) / math.sqrt(len(x))))
 
 
 @dataclass(frozen=True)
 class Gap:
-    """Of at least two ranks. Use it with NumPy's warnings off: what is undefined is NaN."""
+    """The gap in a series of two ranks or more. Turn NumPy's warnings off: undefined is NaN."""
 
     series: Series
     max_rank: int
@@ -42,7 +42,7 @@ class Gap:
         return self.series.posterior_mean - self.series.prior_value
 
     @cached_property
-    def _expected(self) -> Array:
+    def _null_variance(self) -> Array:
         """Each replicate's squared difference, if the sides agree."""
         return self.series.posterior_variance * (1 + 1 / self.max_rank)
 
@@ -51,18 +51,19 @@ class Gap:
         return float(self.difference.mean())
 
     @cached_property
-    def _scatter(self) -> float:
+    def _difference_sd(self) -> float:
         return float(self.difference.std(ddof=1))
 
     @property
     def bias_interval(self) -> tuple[float, float] | None:
         count = len(self.difference)
-        half = special.stdtrit(count - 1, 0.975) * self._scatter / math.sqrt(count)
+        half = special.stdtrit(count - 1, 0.975) * self._difference_sd / math.sqrt(count)
         return (self.bias - half, self.bias + half) if math.isfinite(self.bias + half) else None
 
     @cached_property
     def spread(self) -> float:
-        return float(self._scatter / np.sqrt(self._expected.mean()))
+        """The SD of the differences over what the posterior expects. Above 1 it is too narrow."""
+        return float(self._difference_sd / np.sqrt(self._null_variance.mean()))
 
     @property
     def posterior_sd(self) -> float:
@@ -88,10 +89,9 @@ class Gap:
     @cached_property
     def prior_noise(self) -> float:
         """The variance that a grid's simulation adds to the prior side."""
-        again = self.series.again
-        return (
-            float(((self.series.prior_value - again.prior_value) ** 2).mean() / 2) if again else 0
-        )
+        if not (again := self.series.again):
+            return 0
+        return float(((self.series.prior_value - again.prior_value) ** 2).mean() / 2)
 
     @cached_property
     def noise_share(self) -> NoiseShare:
@@ -104,31 +104,31 @@ class Gap:
         return NoiseShare(prior=prior, posterior=posterior)
 
     @cached_property
-    def _from_middle(self) -> Array:
+    def _centred_ranks(self) -> Array:
         """The ranks from -1/2 to 1/2."""
         return (self.series.usable_ranks + 0.5) / (self.max_rank + 1) - 0.5
 
     @property
     def rank_shift(self) -> float:
-        """In standard errors. It is positive where the posterior side is too high."""
-        return -float(self._from_middle.mean() * math.sqrt(12 * len(self._from_middle)))
+        """The mean rank's shift in standard errors: positive if the posterior side is too high."""
+        return -float(self._centred_ranks.mean() * math.sqrt(12 * len(self._centred_ranks)))
 
     @property
     def share_above(self) -> float:
-        """Of the posterior side's draws, above their prior value."""
-        return 0.5 - float(self._from_middle.mean())
+        """The share of the posterior side's draws that lie above their prior value."""
+        return 0.5 - float(self._centred_ranks.mean())
 
     @property
     def has_values(self) -> bool:
-        return math.isfinite(self._scatter + self.posterior_sd)
+        return math.isfinite(self._difference_sd + self.posterior_sd)
 
     @cached_property
     def diagnosis(self) -> Diagnosis:
-        """Without finite values, the ranks' mean and variance stand in for bias and spread."""
-        shift, narrowness = self.rank_shift, self._rank_narrowness
+        """The kind of gap. Without finite values, the ranks' mean and variance decide it."""
+        shift, narrowness = self.rank_shift, self._rank_variance_z
         if self.has_values:
-            shift = _standard_errors(self.difference)
-            narrowness = narrowness if self.spread_misleads else self._narrowness
+            shift = _t_statistic(self.difference)
+            narrowness = narrowness if self.spread_misleads else self._log_spread_z
         if abs(shift) > CLEAR:
             return "shifted"
         if abs(narrowness) > _CLEAR_SPREAD:
@@ -137,23 +137,23 @@ class Gap:
 
     @property
     def spread_misleads(self) -> bool:
-        """A few wild fits can turn the spread against what the ranks clearly show."""
-        by_ranks, by_spread = self._rank_narrowness, self._narrowness
+        """Whether a few wild fits have turned the spread against what the ranks clearly show."""
+        by_ranks, by_spread = self._rank_variance_z, self._log_spread_z
         opposed = abs(by_spread) > _CLEAR_SPREAD and by_ranks * by_spread < 0
         return opposed and abs(by_ranks) > CLEAR > abs(self.rank_shift)
 
     @property
-    def _rank_narrowness(self) -> float:
-        excess = self._from_middle.var() - (1 - 1 / (self.max_rank + 1) ** 2) / 12
-        return float(excess * math.sqrt(180 * len(self._from_middle)))
+    def _rank_variance_z(self) -> float:
+        excess = self._centred_ranks.var() - (1 - 1 / (self.max_rank + 1) ** 2) / 12
+        return float(excess * math.sqrt(180 * len(self._centred_ranks)))
 
     @cached_property
-    def _narrowness(self) -> float:
+    def _log_spread_z(self) -> float:
         """The logarithm of the spread in standard errors, by the delta method."""
         if self.spread in (0, math.inf):
             return math.copysign(math.inf, self.spread - 1)
         squares = (self.difference - self.bias) ** 2
-        influence = squares / squares.mean() - self._expected / self._expected.mean()
+        influence = squares / squares.mean() - self._null_variance / self._null_variance.mean()
         return float(2 * np.log(self.spread) * math.sqrt(len(squares)) / influence.std(ddof=1))
 
     @property
@@ -169,9 +169,7 @@ class Gap:
         noisy = [bool(self.prior_noise), bool(again.posterior_noise.any())]
         if not any(noisy) or (all(noisy) and pair.prior == pair.posterior):
             return False
-        raw = self.difference**2 - self._expected
+        raw = self.difference**2 - self._null_variance
         product = self.difference * (again.posterior_mean - again.prior_value)
         clean = product - again.posterior_covariance * (1 + 1 / self.max_rank)
-        return bool(
-            abs(_standard_errors(clean)) < CLEAR and abs(clean.mean()) < abs(raw.mean()) / 2
-        )
+        return bool(abs(_t_statistic(clean)) < CLEAR and abs(clean.mean()) < abs(raw.mean()) / 2)

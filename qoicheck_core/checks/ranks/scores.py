@@ -28,13 +28,12 @@ class Block:
 
 @dataclass(frozen=True)
 class Scores:
-    """Stored as a JSON list of each block's shape, labels and number of columns, then a newline,
-    then the blocks' numbers as little-endian float64.
-    """
+    """A replicate's scores, with a block for each pair."""
 
     blocks: tuple[Block, ...]
 
     def to_bytes(self) -> bytes:
+        """A JSON line of each block's shape, labels and width, then little-endian float64."""
         layout = [(block.shape, block.labels, len(block.columns)) for block in self.blocks]
         numbers = (block.columns.astype("<f8").tobytes() for block in self.blocks)
         return b"".join([json.dumps(layout, separators=(",", ":")).encode(), b"\n", *numbers])

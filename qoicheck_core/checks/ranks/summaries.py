@@ -10,8 +10,8 @@ _NOTABLE_NOISE = 0.1
 _FAR_TOO_NARROW = 3
 
 
-def summarise(gap: Gap, verdict: Verdict, detectable_gap: float, suspect: str) -> str:
-    """`suspect` names the sampler, where that may be the cause."""
+def summarise(gap: Gap, verdict: Verdict, detectable_gap: float, sampler_cause: str) -> str:
+    """The comparison's sentence. A `sampler_cause` takes the place of the usual advice."""
     if verdict == "pass":
         return (
             f"The sides agree in {len(gap.series.rank):,} replicates, though a gap under "
@@ -23,14 +23,13 @@ def summarise(gap: Gap, verdict: Verdict, detectable_gap: float, suspect: str) -
     finding = _finding(gap)
     if verdict == "suspect":
         return f"{finding}, which may be chance among this many comparisons: add replicates."
-    return f"{finding}; {suspect or _advice(gap)}."
+    return f"{finding}; {sampler_cause or _advice(gap)}."
 
 
 def _finding(gap: Gap) -> str:
     if gap.diagnosis == "shifted" and gap.has_values:
-        also = f", and {gap.spread:.3g} times too narrow" * (
-            _FAR_TOO_NARROW < gap.spread < math.inf
-        )
+        is_narrow = _FAR_TOO_NARROW < gap.spread < math.inf
+        also = f", and {gap.spread:.3g} times too narrow" if is_narrow else ""
         return f"The posterior side is {_shift(gap)}{also}"
     covers = f"its 90% intervals cover {gap.coverage_90:.0%}"
     leans = f"{gap.share_above:.0%} of the posterior side's draws lie above the prior value"
@@ -48,7 +47,8 @@ def _finding(gap: Gap) -> str:
     narrow = gap.diagnosis == "too_narrow"
     factor = gap.spread if narrow else 1 / gap.spread if gap.spread else math.inf
     times = f"{factor:.3g} times " if 1 < factor < math.inf else ""
-    covers += ", and a few wild replicates distort `spread`" * (factor < 1)
+    if factor < 1:
+        covers += ", and a few wild replicates distort `spread`"
     width = f"the posterior side is {times}too {'narrow' if narrow else 'wide'}"
     return f"{start} {width} ({covers})"
 
@@ -56,14 +56,14 @@ def _finding(gap: Gap) -> str:
 def _shift(gap: Gap) -> str:
     true, way = gap.series.prior_value, "higher" if gap.bias > 0 else "lower"
     sds = f"{abs(gap.bias) / gap.posterior_sd:.2g}" if gap.posterior_sd else ""
-    in_sds = sds and f", or {sds} posterior SD{'s' * (sds != '1')}"
+    in_sds = f", or {sds} posterior {'SD' if sds == '1' else 'SDs'}" if sds else ""
     if (true > 0).all() and abs(share := gap.bias / true.mean()) < 1:
         return f"{100 * abs(share):.2g}% {way} on average (by {abs(gap.bias):.2g}{in_sds})"
     return f"{way} by {abs(gap.bias):.2g} on average{in_sds}"
 
 
 def _noise(gap: Gap) -> str:
-    """Of the side that has more."""
+    """A clause on the grid noise of the side that has more. Empty if neither has much."""
     posterior = gap.noise_share.posterior or 0
     prior = gap.prior_noise / gap.posterior_sd**2 if gap.posterior_sd else 0
     if prior > max(posterior, _NOTABLE_NOISE):

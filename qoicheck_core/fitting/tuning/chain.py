@@ -10,7 +10,7 @@ from qoicheck_core.base.arrays import Array
 from qoicheck_core.base.errors import DefinitionError
 from qoicheck_core.fitting.rules import Rules
 from qoicheck_core.fitting.tuning import metrics
-from qoicheck_core.fitting.tuning.recipes import ARRIVAL, OPTIMISER_COST, Recipe
+from qoicheck_core.fitting.tuning.recipes import INITIAL_WINDOW, OPTIMISER_COST, Recipe
 from qoicheck_core.stan.engine import Exploration, Mode, Nuts, NutsSample, Point, Posterior, joined
 
 _EXPLORING_DELTA = 0.6
@@ -27,7 +27,7 @@ class Unsuitable(Exception):
 
 
 class Chain:
-    """`sample` has its draws since the last warm-up, and `cost` counts all its gradients."""
+    """A chain warmed up by a recipe. `sample` has its draws since, and `cost` counts gradients."""
 
     sample: NutsSample
 
@@ -41,16 +41,16 @@ class Chain:
         self.thin = 1
         self.lower_optima: list[float] = []  # The log densities where other searches ended.
         self._posterior, self._rng, self._call_cost = posterior, rng, call_cost
-        self._deepest = rules.sampler.max_treedepth
-        self._depth = min(recipe.max_treedepth or self._deepest, self._deepest)
+        self._max_treedepth = rules.sampler.max_treedepth
+        self._depth = min(recipe.max_treedepth or self._max_treedepth, self._max_treedepth)
         self._point: Point | None = None
         self._metric: Array | None = None
         if recipe.from_mode:
             self._find_mode()
         elif recipe.arrives:
-            self._arrive()
+            self._reach_typical_set()
         for length in recipe.windows:
-            self._learn(length, recipe.window_depth, dense=recipe.dense)
+            self._adapt_metric(length, recipe.window_depth, dense=recipe.dense)
 
     @property
     def steps_per_draw(self) -> float:
@@ -58,7 +58,7 @@ class Chain:
 
     @property
     def overhead(self) -> float:
-        """A dense metric adds a matrix product to each gradient."""
+        """The factor on a gradient's cost: a dense metric adds a matrix product to each."""
         metric = self._metric
         return 1 if metric is None or metric.ndim == 1 else 1 + metric.size / _AS_ONE_GRADIENT
 
@@ -67,16 +67,16 @@ class Chain:
         warmup, self.thin = self.recipe.last_warmup, 1
         self.step_size = self.step_size and _FIRST_STEP
         sample = self._posterior.sample(self._nuts(warmup, draws))
-        self._go_on_from(sample)
+        self._continue_from(sample)
         self._metric = sample.inverse_metric
         self.sample = replace(
             sample, draws=sample.draws[:, warmup:], statistics=sample.statistics[:, warmup:]
         )
 
     def extend(self, draws: int, most: int) -> None:
-        """Past `most` draws it keeps every other one, so memory does not grow."""
+        """Takes more draws. Past `most` it keeps every other one, so memory does not grow."""
         more = self._posterior.sample(self._nuts(0, draws))
-        self._go_on_from(more)
+        self._continue_from(more)
         whole = joined([self.sample, more], axis=1)
         draws_so_far, statistics = whole.draws, whole.statistics
         if statistics.shape[1] > most:
@@ -86,14 +86,15 @@ class Chain:
         self.sample = replace(more, draws=draws_so_far, statistics=statistics)
 
     def shorten_steps(self, adapt_delta: float) -> None:
-        self.adapt_delta, self._depth = adapt_delta, self._deepest
+        self.adapt_delta, self._depth = adapt_delta, self._max_treedepth
 
     def relearn(self) -> None:
-        self._learn(*_RELEARNING, dense=self.recipe.dense)
-        self._depth = self._deepest
+        """Estimates the metric again from a long window, and allows the deepest trees."""
+        self._adapt_metric(*_RELEARNING, dense=self.recipe.dense)
+        self._depth = self._max_treedepth
 
     def _find_mode(self) -> None:
-        """Two searches must agree, since an optimiser stops where a sampler would not."""
+        """Starts at the mode. Two searches must agree: optimisers stop where samplers do not."""
         modes: list[Mode] = []
         for _ in range(_MOST_SEARCHES):
             self.cost += OPTIMISER_COST + self._call_cost
@@ -112,27 +113,27 @@ class Chain:
         self._point, self._metric = first.point, metrics.from_hessian(hessian)
         self.cost += len(hessian) + self._call_cost
 
-    def _arrive(self) -> None:
-        """From a random start, short windows follow each other until the density stops climbing."""
+    def _reach_typical_set(self) -> None:
+        """Runs short windows from a random start, until the log density stops climbing."""
         for _ in range(_MOST_REPEATS):
-            found = self._learn(ARRIVAL, self.recipe.window_depth, dense=False)
+            found = self._adapt_metric(INITIAL_WINDOW, self.recipe.window_depth, dense=False)
             thirds = np.array_split(found.sample.log_density[0], 3)
             # At rest, the log density has a variance of about half the dimensions.
             if thirds[2].mean() - thirds[1].mean() < 2 + 2 * np.sqrt(found.positions.shape[1] / 2):
                 return
         raise Unsuitable
 
-    def _learn(self, length: int, depth: int, *, dense: bool) -> Exploration:
-        """The first few iterations find the step size, and do not shape the metric."""
+    def _adapt_metric(self, length: int, depth: int, *, dense: bool) -> Exploration:
+        """Runs a window and estimates the metric, without the draws that found the step size."""
         self.thin, self.step_size = 1, self.step_size and _FIRST_STEP
         nuts = replace(
             self._nuts(length, 2),  # CmdStanPy 2.0 cannot read a single draw.
             adapt_delta=_EXPLORING_DELTA,
-            max_treedepth=min(depth, self._deepest),
+            max_treedepth=min(depth, self._max_treedepth),
         )
         found = self._posterior.explore(nuts)
-        self._go_on_from(found.sample)
-        kept = slice(ARRIVAL // 3, None)
+        self._continue_from(found.sample)
+        kept = slice(INITIAL_WINDOW // 3, None)
         with np.errstate(all="ignore"):
             draws = found.positions[kept], found.gradients[kept]
             self._metric = metrics.from_draws(*draws, self._metric, dense=dense)
@@ -157,7 +158,7 @@ class Chain:
             keep_warmup=warmup > 0,
         )
 
-    def _go_on_from(self, sample: NutsSample) -> None:
+    def _continue_from(self, sample: NutsSample) -> None:
         self._point, self.step_size = sample.point(self._posterior.program), sample.step_size
         self.cost += int((sample.steps + 1).sum()) * self.thin + self._call_cost
         if not all(np.isfinite(value).all() for value in self._point.values()):

@@ -15,8 +15,8 @@ from qoicheck_core.fitting.rules import CAUTIOUS_ADAPT_DELTA, Fit, Rules, parame
 from qoicheck_core.fitting.stan_warmup import plain_fit
 from qoicheck_core.fitting.tuning.chain import Chain, Unsuitable
 from qoicheck_core.fitting.tuning.recipes import RECIPES, Recipe, candidates, is_tuned
-from qoicheck_core.records.diagnostics import STAN, Diagnostics, Trial, Tuning
-from qoicheck_core.stan.engine import Nuts, NutsSample, Posterior, joined
+from qoicheck_core.records.diagnostics import STAN, Trial, Tuning
+from qoicheck_core.stan.engine import Nuts, Posterior, joined
 from qoicheck_core.statistics.convergence import convergence
 
 _FAILURES = Unsuitable, DefinitionError, np.linalg.LinAlgError
@@ -30,15 +30,17 @@ _MANY_STEPS = 60
 _BRIEF_TRIAL = 150
 _WORTH_TRYING = 1.3  # Times a recipe's least cost.
 _SAME_HEIGHT = 0.01
-_RETRY = 3  # What a divergence multiplies the cost by.
+_DIVERGENCE_PENALTY = 3  # A factor on the cost.
 
 
-class _Apart(Unsuitable):
+class _Disagreement(Unsuitable):
     """Chains or searches for the mode end in different places."""
 
 
 @dataclass
 class Fitter:
+    """Fits one posterior by NUTS. `call_cost` is what starting a run costs, in gradients."""
+
     posterior: Posterior
     rules: Rules
     seed: int
@@ -52,15 +54,15 @@ class Fitter:
         count = self.rules.chains(pilot=False)
         if tuning.recipe != STAN:
             with suppress(*_FAILURES):
-                chains = [self._started(RECIPES[tuning.recipe], tuning.draws) for _ in range(count)]
-                return self._finished(chains)
-        return self._plain(count)
+                chains = [self._begin(RECIPES[tuning.recipe], tuning.draws) for _ in range(count)]
+                return self._converge(chains)
+        return self._stan_fit(count)
 
     def pilot(self) -> Fit:
-        """Its chains start apart. Those of the trials count among them, if they mix well enough."""
+        """A fit that tries the recipes. Its chains start apart, and reuse trials that mix well."""
         count, draws = self.rules.chains(pilot=True), self.rules.fewest_draws
         if not is_tuned(self.rules, self.posterior.program):
-            return self._plain(count)
+            return self._stan_fit(count)
         trials, tried = self._try_recipes()
         try:
             if not tried:
@@ -68,18 +70,18 @@ class Fitter:
             best, *others = sorted(tried, key=lambda trial: trial.cost or 0)
             mixing = [trial for trial in others if trial.draws <= max(2 * best.draws, 4 * draws)]
             chains = [tried[trial] for trial in (best, *mixing)][:count]
-            chains += [self._started(tried[best].recipe, draws) for _ in range(count - len(chains))]
+            chains += [self._begin(tried[best].recipe, draws) for _ in range(count - len(chains))]
             if _found_a_minor_mode({*chains, *tried.values()}):
-                raise _Apart
-            return replace(self._finished(chains), trials=tuple(trials))
-        except _Apart:  # If Stan's own chains agree, a recipe strands its chains.
-            return self._plain(count)
+                raise _Disagreement
+            return replace(self._converge(chains), trials=tuple(trials))
+        except _Disagreement:  # If Stan's own chains agree, a recipe strands its chains.
+            return self._stan_fit(count)
         except _FAILURES:
             failed = [trial if self.diverged else trial.changed(cost=None) for trial in trials]
-            return replace(self._plain(count), trials=tuple(failed))
+            return replace(self._stan_fit(count), trials=tuple(failed))
 
     def on_real_data(self) -> Fit:
-        """Here a fit is mostly draws, so a quick warm-up pays only where its draws are cheap."""
+        """A long fit. It is mostly draws, so a recipe is used only where its draws are cheap."""
         count, draws = self.rules.chains(pilot=True), self.rules.fewest_draws
         if is_tuned(self.rules, self.posterior.program):
             recipes = candidates(self._dimensions(), draws, self.call_cost)
@@ -88,12 +90,12 @@ class Fitter:
                     if self._is_easy(self._chain(recipe)):
                         break
             else:
-                return self._plain(count)
+                return self._stan_fit(count)
             with suppress(*_FAILURES):
-                chains = [self._started(recipe, draws) for _ in range(count)]
+                chains = [self._begin(recipe, draws) for _ in range(count)]
                 if not _found_a_minor_mode(set(chains)):
-                    return self._finished(chains)
-        return self._plain(count)
+                    return self._converge(chains)
+        return self._stan_fit(count)
 
     def _is_easy(self, chain: Chain) -> bool:
         chain.begin(_BRIEF_TRIAL)
@@ -101,14 +103,14 @@ class Fitter:
         diverges = chain.sample.divergent.any()
         return not diverges and chain.steps_per_draw < _MANY_STEPS and ess > _BRIEF_TRIAL / 10
 
-    def _plain(self, chains: int) -> Fit:
+    def _stan_fit(self, chains: int) -> Fit:
         return plain_fit(self.posterior, self.rules, self.seed, chains, diverged=self.diverged)
 
     def _chain(self, recipe: Recipe) -> Chain:
         return Chain(self.posterior, recipe, self.rules, self._rng, self.call_cost)
 
-    def _started(self, recipe: Recipe, draws: int) -> Chain:
-        """Where the mode fails it, it does without."""
+    def _begin(self, recipe: Recipe, draws: int) -> Chain:
+        """A chain with its first draws. If the mode fails it, it warms up without."""
         try:
             chain = self._chain(recipe)
         except _FAILURES:
@@ -119,7 +121,7 @@ class Fitter:
         return chain
 
     def _try_recipes(self) -> tuple[list[Trial], dict[Trial, Chain]]:
-        """Until the next could not beat the best."""
+        """The trials, and the chains of those that worked, until none could beat the best."""
         draws, best = self.rules.fewest_draws, math.inf
         trials: list[Trial] = []
         tried: dict[Trial, Chain] = {}
@@ -138,7 +140,7 @@ class Fitter:
         return trials, tried
 
     def _dimensions(self) -> int:
-        """Counted on the constrained scale, which is near enough."""
+        """The number of parameters, counted on the constrained scale, which is near enough."""
         with suppress(DefinitionError):
             sample = self.posterior.sample(Nuts(self.seed, 1, warmup=0, draws=1, max_treedepth=1))
             return sum(value.size for value in sample.point(self.posterior.program).values())
@@ -151,18 +153,20 @@ class Fitter:
         needed = draws * min(max(self.rules.ess / max(ess, 1), 1), longest)
         cost = chain.cost + (needed - draws) * (chain.steps_per_draw + 1)
         cost = cost * chain.overhead + self.call_cost * math.ceil(math.log2(needed / draws))
-        cost *= _RETRY if chain.sample.divergent.any() else 1
+        cost *= _DIVERGENCE_PENALTY if chain.sample.divergent.any() else 1
         return Trial(recipe=chain.recipe.name, cost=int(cost), draws=int(needed))
 
-    def _finished(self, chains: list[Chain]) -> Fit:
-        """Raises `Unsuitable` if the chains cannot be made to meet the rules."""
+    def _converge(self, chains: list[Chain]) -> Fit:
+        """The fit, once the chains meet the rules. Raises `Unsuitable` if they cannot."""
         rules, first, relearnt = self.rules, chains[0].sample.draws.shape[1], False
-        smaller_steps = iter([CAUTIOUS_ADAPT_DELTA, 0.99])
+        program, smaller_steps = self.posterior.program, iter([CAUTIOUS_ADAPT_DELTA, 0.99])
         while True:
-            sample, found = self._diagnosed(chains)
+            lead, sample = chains[0], joined([chain.sample for chain in chains], axis=0)
+            found = rules.diagnose(program, sample, lead.recipe.name, lead.thin, lead.adapt_delta)
+            found = found.changed(diverged_before=self.diverged)
             ess = max(min(found.ess_bulk, found.ess_tail), 1)
-            if found.chains_disagree and settled_apart(self.posterior.program, sample):
-                raise _Apart
+            if found.chains_disagree and settled_apart(program, sample):
+                raise _Disagreement
             if found.divergences and rules.may_shorten_steps:
                 self.diverged = True
                 if not (adapt_delta := next(smaller_steps, None)):
@@ -179,22 +183,15 @@ class Fitter:
                     chain.begin(first)
             elif found.iterations < _LONGEST * rules.fewest_draws:
                 share = 1 if found.chains_disagree else min(max(1.1 * rules.ess / ess - 1, 0.25), 1)
+                more = int(share * sample.draws.shape[1])
                 for chain in chains:
-                    chain.extend(
-                        int(share * sample.draws.shape[1]), _MOST_KEPT * rules.fewest_draws
-                    )
+                    chain.extend(more, _MOST_KEPT * rules.fewest_draws)
             else:
-                raise _Apart if found.chains_disagree else Unsuitable
-
-    def _diagnosed(self, chains: list[Chain]) -> tuple[NutsSample, Diagnostics]:
-        first, sample = chains[0], joined([chain.sample for chain in chains], axis=0)
-        settings = first.recipe.name, first.thin, first.adapt_delta
-        found = self.rules.diagnose(self.posterior.program, sample, *settings)
-        return sample, found.changed(diverged_before=self.diverged)
+                raise _Disagreement if found.chains_disagree else Unsuitable
 
 
 def _found_a_minor_mode(chains: set[Chain]) -> bool:
-    """Searches that stall end anywhere. Two that end at one lower height have found a mode."""
+    """Whether two searches ended at one lower log density. Those that stall end anywhere."""
     heights = sorted(*chain.lower_optima for chain in chains)
     return bool((np.diff(heights) < _SAME_HEIGHT).any())
 

@@ -12,7 +12,7 @@ _WORST_CONDITION = 1e12
 
 
 def from_hessian(hessian: Array) -> Array:
-    """Each eigenvalue counts by its size, since the optimiser may have stopped short."""
+    """The inverse curvature. Eigenvalues count by size: the optimiser may have stopped short."""
     curvatures, axes = np.linalg.eigh(-(hessian + hessian.T) / 2)
     curvatures = np.abs(curvatures)
     floor = max(_FLATTEST, curvatures.max() / _WORST_CONDITION)
@@ -42,7 +42,7 @@ def from_draws(positions: Array, gradients: Array, before: Array | None, *, dens
 
 
 def _powers(matrix: Array, *exponents: float) -> list[Array]:
-    """Of a matrix whose eigenvalues are at least 1, but for rounding."""
+    """Powers of a symmetric matrix whose eigenvalues are at least 1, but for rounding."""
     values, vectors = np.linalg.eigh(matrix)
     return [(vectors * np.maximum(values, 1) ** exponent) @ vectors.T for exponent in exponents]
 

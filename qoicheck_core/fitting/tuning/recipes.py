@@ -14,14 +14,14 @@ from qoicheck_core.stan.program import Program
 
 VERSION = 4  # Stored fits are keyed by it. Raise it with any change to what a fit draws.
 OPTIMISER_COST = 150  # Neither engine says how many gradients L-BFGS took.
-ARRIVAL = 20  # Iterations from a random start, before the windows.
+INITIAL_WINDOW = 20  # Iterations from a random start, before the windows.
 _MOST_DENSE = 120  # Stan factors a dense metric at every iteration.
 _FAILURE = 5  # Times the best trial's cost: a fit that fails starts again in a slower way.
 
 
 @dataclass(frozen=True)
 class Recipe:
-    """The metric comes from the Hessian at the mode, or from `windows` of so many iterations.
+    """A warm-up. Its metric is from the mode's Hessian, or from `windows` of so many iterations.
 
     `last_warmup` then finds the step size. `steps` is the leapfrog steps a draw, if all goes well.
     """
@@ -43,7 +43,7 @@ class Recipe:
 
     @property
     def warmup(self) -> int:
-        return ARRIVAL * self.arrives + sum(self.windows) + self.last_warmup
+        return (INITIAL_WINDOW if self.arrives else 0) + sum(self.windows) + self.last_warmup
 
     @property
     def arrives(self) -> bool:
@@ -51,9 +51,10 @@ class Recipe:
         return bool(self.windows) and not self.from_mode
 
     def least_cost(self, draws: int, call_cost: int) -> int:
-        calls = 1 + self.arrives + len(self.windows) + 3 * self.from_mode
-        gradients = (self.warmup + draws) * (self.steps + 1) + 2 * OPTIMISER_COST * self.from_mode
-        return gradients + calls * call_cost
+        """The gradients that a chain takes if all goes well."""
+        calls = 1 + self.arrives + len(self.windows)
+        optimising = 2 * OPTIMISER_COST + 3 * call_cost if self.from_mode else 0
+        return (self.warmup + draws) * (self.steps + 1) + calls * call_cost + optimising
 
 
 _SMALL = range(_MOST_DENSE + 1)
@@ -73,13 +74,13 @@ RECIPES = {
 
 
 def is_tuned(rules: Rules, program: Program) -> bool:
-    """A user who sets the warm-up or the metric wants Stan's own."""
+    """Whether recipes are tried. A user who sets the warm-up or the metric wants Stan's own."""
     sampler = rules.sampler
     return sampler.tune and not (sampler.warmup or sampler.metric) and program.can_resume
 
 
 def candidates(dimensions: int, draws: int, call_cost: int) -> list[Recipe]:
-    """The most promising first. Stan's brief warm-up pays only where each run is dear to start."""
+    """The recipes to try, cheapest first. Stan's brief warm-up pays only if runs start slowly."""
     apt = (r for r in RECIPES.values() if dimensions in r.dimensions)
     apt = (r for r in apt if r.windows or r.from_mode or call_cost > 1000)
     return sorted(apt, key=lambda recipe: recipe.least_cost(draws, call_cost))

@@ -39,7 +39,7 @@ class Distribution:
         return self.lower is not None or self.upper is not None
 
     def sample(self, rng: Generator, draws: int, fill: Shape = ()) -> Array:
-        """`fill` is the shape to draw where the statement alone would give a single number."""
+        """Random draws. `fill` is their shape where the statement would give a single number."""
         checked = self._checked(draws, draws)
         shape = checked.shape
         if not shape and not self.family.dimensions:
@@ -51,38 +51,38 @@ class Distribution:
             drawn = real(self.family.sample(rng, (draws, *shape), *parameters))
         if not checked.limits:
             return drawn
-        limits = _limits(checked, shape)
+        limits = _limit_counts(checked, shape)
         return in_the_limit(drawn, limits.reshape(*limits.shape, *[1] * self.family.dimensions))
 
     def logpdf(self, x: Array) -> Array:
-        return self._read(x, self._logpdf)
+        if self.truncated:
+            return self._at(x, lambda x, *at: self._interval(*at).logpdf(x))
+        log_density = self.family.log_density
+        assert log_density, "signatures.py refuses a distribution without a density"
+        return self._at(x, lambda x, parameters, *_: log_density(x, *parameters))
 
     def logcdf(self, x: Array) -> Array:
-        return self._read(x, lambda x, *at: self._interval(*at).logcdf(x))
+        return self._at(x, lambda x, *at: self._interval(*at).logcdf(x))
 
     def logccdf(self, x: Array) -> Array:
-        return self._read(x, lambda x, *at: self._interval(*at).logccdf(x))
-
-    def _logpdf(self, x: Array, parameters: list[Array], shape: Shape, draws: int) -> Array:
-        assert self.family.log_density, "signatures.py refuses a distribution without a density"
-        if self.truncated:
-            return self._interval(parameters, shape, draws).logpdf(x)
-        return self.family.log_density(x, *parameters)
+        return self._at(x, lambda x, *at: self._interval(*at).logccdf(x))
 
     def _checked(self, draws: int, drawn: int) -> Checked:
         checked = self.family.checked(self.arguments, draws)
         bounds = [shape_of(bound) for bound in (self.lower, self.upper) if bound is not None]
         return replace(checked, shape=sized(common_shape(checked.shape, *bounds), self.size, drawn))
 
-    def _read(self, x: Array, f: Callable[[Array, list[Array], Shape, int], Array]) -> Array:
-        """A function of x. It is NaN where a parameter has overflowed."""
+    def _at(self, x: Array, f: Callable[[Array, list[Array], Shape, int], Array]) -> Array:
+        """`f` at x, with the parameters checked and aligned. NaN where one has overflowed."""
         draws = max(map(len, [x, *self.arguments]))
         checked = self._checked(draws, 1)
         shape = common_shape(leading(x, self.family.dimensions, "The value"), checked.shape)
         check_size((draws, *shape))
         x = lift(real(x), len(shape) + self.family.dimensions)
         found = f(x, self.family.lifted(checked.values, shape), shape, draws)
-        return np.where(_limits(checked, shape) > 0, np.nan, found) if checked.limits else found
+        return (
+            np.where(_limit_counts(checked, shape) > 0, np.nan, found) if checked.limits else found
+        )
 
     def _interval(self, parameters: list[Array], shape: Shape, draws: int) -> Interval:
         assert isinstance(self.family, Univariate), "signatures.py refuses the others"
@@ -92,7 +92,8 @@ class Distribution:
         return Interval(self.family, parameters, lower, upper, draws)
 
 
-def _limits(checked: Checked, shape: Shape) -> Array:
+def _limit_counts(checked: Checked, shape: Shape) -> Array:
+    """For each element, how many of its parameters are at a limit. An undefined one counts 2."""
     return np.sum(np.broadcast_arrays(*(lift(x, len(shape)) for x in checked.limits)), axis=0)
 
 

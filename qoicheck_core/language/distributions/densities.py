@@ -9,6 +9,7 @@ from qoicheck_core.base.arrays import Array
 
 
 def _within(inside: Array, density: Array, x: Array) -> Array:
+    """The density where x is `inside` the support or is NaN, and minus infinity elsewhere."""
     return density if inside.all() else np.where(inside | np.isnan(x), density, -np.inf)
 
 
@@ -16,7 +17,7 @@ def _is_count(x: Array) -> Array:
     return (x >= 0) & (x == np.floor(x)) & (x < np.inf)
 
 
-def _log_ways_to_wait(x: Array, phi: Array) -> Array:
+def _log_multichoose(x: Array, phi: Array) -> Array:
     return -special.betaln(x + 1, phi) - np.log(x + phi)
 
 
@@ -39,9 +40,8 @@ def cauchy(x: Array, mu: Array, sigma: Array) -> Array:
 
 def _log1p_square(z: Array) -> Array:
     found = np.log1p(np.square(z))
-    return (
-        np.where(found == np.inf, 2 * np.log(np.abs(z)), found) if np.isinf(found).any() else found
-    )
+    overflowed = found == np.inf
+    return np.where(overflowed, 2 * np.log(np.abs(z)), found) if overflowed.any() else found
 
 
 def double_exponential(x: Array, mu: Array, sigma: Array) -> Array:
@@ -94,22 +94,21 @@ def beta(x: Array, a: Array, b: Array) -> Array:
     return _within((x >= 0) & (x <= 1), density, x)
 
 
-def _log_ways(x: Array, n: Array | int) -> Array:
+def _log_choose(x: Array, n: Array | int) -> Array:
     return _within(_is_count(x) & (x <= n), -np.log1p(n) - special.betaln(n - x + 1, x + 1), x)
 
 
 def binomial(x: Array, n: Array | int, theta: Array) -> Array:
-    ways = _log_ways(x, n)
-    return _within(
-        ways > -np.inf, ways + special.xlogy(x, theta) + special.xlog1py(n - x, -theta), x
-    )
+    ways = _log_choose(x, n)
+    density = ways + special.xlogy(x, theta) + special.xlog1py(n - x, -theta)
+    return _within(ways > -np.inf, density, x)
 
 
 def binomial_logit(x: Array, n: Array | int, alpha: Array) -> Array:
-    """On the logit scale, where a probability would round to 0 or 1."""
+    """The binomial's, kept on the logit scale because a probability would round to 0 or 1."""
     size = np.abs(alpha)
     against = np.where(alpha > 0, n - x, x)
-    ways = _log_ways(x, n)
+    ways = _log_choose(x, n)
     density = ways - _times(against, size) - n * np.log1p(np.exp(-size))
     return _within(ways > -np.inf, density, x)
 
@@ -120,8 +119,8 @@ def _times(count: Array, log: Array) -> Array:
 
 
 def beta_binomial(x: Array, n: Array, a: Array, b: Array) -> Array:
-    """As two negative binomials given their sum, which keeps its precision for large a and b."""
-    ways = _log_ways_to_wait(x, a) + _log_ways_to_wait(n - x, b) - _log_ways_to_wait(n, a + b)
+    """The density of a negative binomial given its sum with another: precise for large a and b."""
+    ways = _log_multichoose(x, a) + _log_multichoose(n - x, b) - _log_multichoose(n, a + b)
     return _within(_is_count(x) & (x <= n), ways, x)
 
 
@@ -138,11 +137,11 @@ def neg_binomial_2_log(x: Array, eta: Array, phi: Array) -> Array:
     logit = eta - np.log(phi)
     rest = np.log1p(np.exp(-np.abs(logit)))
     density = -phi * (np.maximum(logit, 0) + rest) - x * (np.maximum(-logit, 0) + rest)
-    return _within(_is_count(x), _log_ways_to_wait(x, phi) + density, x)
+    return _within(_is_count(x), _log_multichoose(x, phi) + density, x)
 
 
 def neg_binomial_2(x: Array, mu: Array, phi: Array) -> Array:
-    density = _log_ways_to_wait(x, phi) - phi * np.log1p(mu / phi) - x * np.log1p(phi / mu)
+    density = _log_multichoose(x, phi) - phi * np.log1p(mu / phi) - x * np.log1p(phi / mu)
     return _within(_is_count(x), density, x)
 
 

@@ -40,7 +40,7 @@ class Domain:
     spare: Callable[[int], Any] = lambda _: 1
 
     def anywhere(self, mask: Array, value: Array) -> Array:
-        """For each vector or matrix, where the mask is by element."""
+        """Whether a mask by element holds anywhere in each of the value's vectors or matrices."""
         return mask.any(axis=tuple(range(value.ndim - self.dimensions, mask.ndim)))
 
 
@@ -93,7 +93,7 @@ class Checked:
 
 @dataclass(frozen=True)
 class Family:
-    """`sample(rng, shape, *parameters)` gives one outcome for each position of `shape`."""
+    """A distribution. `sample(rng, shape, *parameters)` draws at each position of `shape`."""
 
     parameters: Mapping[str, Domain]
     sample: Callable[..., Array]
@@ -111,6 +111,7 @@ class Family:
         return Checked(checked, common_shape(*shapes), limits)
 
     def lifted(self, values: Sequence[Array], shape: Shape) -> list[Array]:
+        """The parameters, ready to broadcast over `shape`."""
         domains = self.parameters.values()
         return [lift(v, len(shape) + d.dimensions) for v, d in zip(values, domains, strict=True)]
 
@@ -124,17 +125,10 @@ def _overflowed(name: str, domain: Domain, value: Array, draws: int) -> tuple[Ar
     )
     shown, infinite = wrong & ~undefined & ~domain.edge(value), wrong & infinite
     if not shown.any():
-        rounded, shown = (
-            wrong & ~undefined & (np.abs(value) <= 1 if by_element else ~infinite),
-            wrong,
-        )
-        if overflow.excuses(
-            name,
-            draws,
-            rounded=rounded,
-            infinite=wrong & ~rounded & ~undefined,
-            undefined=undefined,
-        ):
+        shown = wrong
+        rounded = wrong & ~undefined & (np.abs(value) <= 1 if by_element else ~infinite)
+        beyond = wrong & ~rounded & ~undefined
+        if overflow.explains(name, draws, rounded=rounded, infinite=beyond, undefined=undefined):
             wrong = domain.anywhere(wrong, value)
             if domain.nearest and not domain.dimensions:
                 value = np.where(wrong, np.clip(value, *domain.nearest), value)
@@ -157,7 +151,7 @@ def leading(value: Array, dimensions: int, what: str) -> Shape:
 
 
 def sized(batch: Shape, size: Shape | None, draws: int) -> Shape:
-    """`size=` gives the leading dimensions. It may restate those that the parameters have."""
+    """The shape to draw. `size=` gives its leading dimensions, and may restate the parameters'."""
     if size is None or size == batch[: len(size)]:
         shape = batch
     elif batch and size[-len(batch) :] == batch:

@@ -22,13 +22,15 @@ def log1m_exp(x: Array) -> Array:
     return np.where(x > -math.log(2), np.log(-np.expm1(x)), np.log1p(-np.exp(x)))
 
 
-def completed(lower: Array, upper: Array) -> Tails:
+def from_smaller_tail(lower: Array, upper: Array) -> Tails:
     """Both tails from the smaller, which has the precision."""
     is_lower = lower < upper
     return np.where(is_lower, lower, log1m_exp(upper)), np.where(is_lower, log1m_exp(lower), upper)
 
 
-def _patched(values: Array, where: Array, f: Callable[..., Array], *arguments: Array) -> Array:
+def _replace_where(
+    values: Array, where: Array, f: Callable[..., Array], *arguments: Array
+) -> Array:
     """The values, with `f` computed only `where` it replaces them."""
     if where.any():
         values[where] = f(*(np.broadcast_to(x, where.shape)[where] for x in arguments))
@@ -38,14 +40,14 @@ def _patched(values: Array, where: Array, f: Callable[..., Array], *arguments: A
 def gamma(a: Array, log_x: Array) -> Tails:
     x = np.exp(log_x)
     lower, upper = np.log(special.gammainc(a, x)), np.log(special.gammaincc(a, x))
-    lower = _patched(lower, (lower < _UNDERFLOW) & (x > 0), _lower_gamma, a, x)
-    upper = _patched(upper, (upper < _UNDERFLOW) & (x < np.inf), _upper_gamma, a, x)
+    lower = _replace_where(lower, (lower < _UNDERFLOW) & (x > 0), _lower_gamma, a, x)
+    upper = _replace_where(upper, (upper < _UNDERFLOW) & (x < np.inf), _upper_gamma, a, x)
     first_term = a * log_x - special.gammaln(a + 1)
-    return completed(np.where(log_x < _UNDERFLOW, first_term, lower), upper)
+    return from_smaller_tail(np.where(log_x < _UNDERFLOW, first_term, lower), upper)
 
 
 def _lower_gamma(a: Array, x: Array) -> Array:
-    """DLMF 8.9.1."""
+    """log P(a, x), by the continued fraction of DLMF 8.9.1."""
     rest = a + 2 * _TERMS
     for m in range(_TERMS, 0, -1):
         rest = a + 2 * m - 2 - (a + m - 1) * (x / (a + 2 * m - 1 + m * (x / rest)))
@@ -53,7 +55,7 @@ def _lower_gamma(a: Array, x: Array) -> Array:
 
 
 def _upper_gamma(a: Array, x: Array) -> Array:
-    """The even part of DLMF 8.9.2."""
+    """log Q(a, x), by the even part of the continued fraction of DLMF 8.9.2."""
     rest = x - a + 2 * _TERMS + 1
     for m in range(_TERMS, 0, -1):
         rest = x - a + 2 * m - 1 - m * (m - a) / rest
@@ -61,16 +63,16 @@ def _upper_gamma(a: Array, x: Array) -> Array:
 
 
 def beta(a: Array, b: Array, logit: Array) -> Tails:
-    """At the x that has this logit, so that neither x nor 1 - x is rounded."""
+    """Both tails at the x that has this logit, so that neither x nor 1 - x is rounded."""
     flipped = logit > 0
     a, b, logit = np.where(flipped, b, a), np.where(flipped, a, b), -np.abs(logit)
     x = special.expit(logit)
     p = special.betainc(a, b, x)
-    q = _patched(1 - p, p > 0.999, special.betaincc, a, b, x)  # It is the slower.
+    q = _replace_where(1 - p, p > 0.999, special.betaincc, a, b, x)  # It is the slower.
     lower, upper = np.log(p), np.log(q)
-    lower = _patched(lower, np.minimum(lower, logit) < _UNDERFLOW, _lower_beta, a, b, logit)
-    upper = _patched(upper, upper < _UNDERFLOW, _upper_beta, a, b, logit)
-    lower, upper = completed(lower, upper)
+    lower = _replace_where(lower, np.minimum(lower, logit) < _UNDERFLOW, _lower_beta, a, b, logit)
+    upper = _replace_where(upper, upper < _UNDERFLOW, _upper_beta, a, b, logit)
+    lower, upper = from_smaller_tail(lower, upper)
     return np.where(flipped, upper, lower), np.where(flipped, lower, upper)
 
 
@@ -79,7 +81,7 @@ def _log_beta_front(a: Array, b: Array, logit: Array) -> Array:
 
 
 def _lower_beta(a: Array, b: Array, logit: Array) -> Array:
-    """DLMF 8.17.22."""
+    """log I_x(a, b), by the continued fraction of DLMF 8.17.22."""
     x, rest = special.expit(logit), np.ones_like(logit)
     for m in range(_TERMS, 0, -1):
         even = m * (b - m) * x / (a + 2 * m - 1) / (a + 2 * m)
@@ -90,7 +92,7 @@ def _lower_beta(a: Array, b: Array, logit: Array) -> Array:
 
 
 def _upper_beta(a: Array, b: Array, logit: Array) -> Array:
-    """Gauss's fraction for 2F1(1, 1 - a; b + 1; -(1 - x) / x), which never forms 1 - x."""
+    """The log upper tail, by Gauss's fraction for 2F1(1, 1 - a; b + 1; -odds): no 1 - x in it."""
     odds, rest = np.exp(-logit), np.ones_like(logit)
     for m in range(_TERMS, 0, -1):
         even = m * (a + b + m - 1) / (b + 2 * m - 1) * odds / (b + 2 * m)
@@ -106,8 +108,8 @@ def skew_normal(z: Array, alpha: Array) -> Tails:
     z, alpha = -np.abs(z), np.where(flipped, -alpha, alpha)
     normal, slant = special.log_ndtr(z), np.abs(alpha)
     light = normal + np.log1p(-2 * special.owens_t(z, slant) / special.ndtr(z))
-    light = _patched(light, (z < -30) & (slant * z >= -2), _slightly_skewed, z, slant)
-    light = _patched(light, slant * z < -2, _light_tail, z, slant)
+    light = _replace_where(light, (z < -30) & (slant * z >= -2), _slightly_skewed, z, slant)
+    light = _replace_where(light, slant * z < -2, _light_tail, z, slant)
     near = np.where(alpha < 0, normal + np.log(2 - np.exp(light - normal)), light)
     near = np.where(normal == -np.inf, -np.inf, near)
     return np.where(flipped, log1m_exp(near), near), np.where(flipped, near, log1m_exp(near))
@@ -117,9 +119,8 @@ def _slightly_skewed(z: Array, alpha: Array) -> Array:
     """Phi(z) - 2 T(z, alpha), with Owen's integral by Gauss and Legendre."""
     total = np.zeros_like(z)
     for node, weight in zip(*special.roots_sh_legendre(_TERMS), strict=True):
-        total += (
-            weight * alpha * np.exp(-np.square(z * alpha * node) / 2) / (1 + (alpha * node) ** 2)
-        )
+        height = np.exp(-np.square(z * alpha * node) / 2)
+        total += weight * alpha * height / (1 + (alpha * node) ** 2)
     return special.log_ndtr(z) + np.log1p(-2 * total / math.pi / special.erfcx(-z / math.sqrt(2)))
 
 

@@ -22,7 +22,7 @@ _REMOTE = -1e14  # A log probability. Beyond it, all the mass is at the nearer b
 
 @dataclass(frozen=True)
 class Interval:
-    """The bounds may be infinite."""
+    """A distribution truncated to `lower` and `upper`, which may be infinite."""
 
     family: Univariate
     parameters: list[Array]
@@ -43,12 +43,12 @@ class Interval:
         return np.minimum(found, 0)
 
     def sample(self, rng: Generator, shape: Shape) -> Array:
-        """By the inverse CDF: SciPy's, or a search where that cannot be relied on."""
+        """Draws by the inverse CDF: SciPy's, or a search where that cannot be relied on."""
         share = 1 - rng.random(shape)
-        drawn = self._by_scipy(share)
+        drawn = self._scipy_quantiles(share)
         if (far := ~np.isfinite(drawn)).any():
             self._log_total  # noqa: B018  It refuses an empty interval.
-            drawn[far] = self._only(far)._by_search(share[far])
+            drawn[far] = self._subset(far)._searched_quantiles(share[far])
         return np.clip(drawn, *self._ends)
 
     @property
@@ -69,8 +69,8 @@ class Interval:
     def _tails(self, x: Array) -> Tails:
         return self.family.tails(np.floor(x) if self.family.is_discrete else x, *self.parameters)
 
-    def _only(self, mask: Array) -> Interval:
-        """Those elements, as a vector. A single number stays one."""
+    def _subset(self, mask: Array) -> Interval:
+        """The interval at the masked elements, as a vector. A single number stays one."""
         lower, upper, *parameters = (
             x.reshape(1) if x.size == 1 else np.broadcast_to(x, mask.shape)[mask]
             for x in (self.lower, self.upper, *self.parameters)
@@ -104,16 +104,11 @@ class Interval:
         if (empty & ((low > high) | (low > most) | (high < least))).any():
             return False
         undefined = empty & (np.isnan(low) | np.isnan(high))
-        return overflow.excuses(
-            "lower" if (self.lower != -np.inf).any() else "upper",
-            self.draws,
-            rounded=empty & ~undefined,
-            infinite=np.zeros_like(empty),
-            undefined=undefined,
-        )
+        name = "lower" if (self.lower != -np.inf).any() else "upper"
+        return overflow.explains(name, self.draws, rounded=empty & ~undefined, undefined=undefined)
 
-    def _by_scipy(self, share: Array) -> Array:
-        """Counted from the nearer tail. NaN where it cannot be relied on."""
+    def _scipy_quantiles(self, share: Array) -> Array:
+        """SciPy's quantiles, counted from the nearer tail. NaN where they cannot be relied on."""
         law, arguments = self.family.law, self.family.translate(*self.parameters)
         if self.family.is_discrete or self.family.scipy_name == "beta":
             sizes = map(np.abs, arguments)
@@ -121,10 +116,9 @@ class Interval:
                 np.where((s > _MOST_ARGUMENT) | ((s > 0) & (s < 1 / _MOST_ARGUMENT)), np.nan, x)
                 for x, s in zip(arguments, sizes, strict=True)
             )
-        ends = (
-            (law.logcdf(x, *arguments), law.logsf(x, *arguments)) for x in (self._below, self.upper)
-        )
-        big, small = _nearer_tail(*ends)
+        ends = self._below, self.upper
+        tails = ((law.logcdf(x, *arguments), law.logsf(x, *arguments)) for x in ends)
+        big, small = _nearer_tail(*tails)
         total = np.exp(big + np.log(-np.expm1(small - big)))
         step = np.where(total > _LEAST_MASS, total, np.nan) * share
         start = law.cdf(self._below, *arguments)
@@ -134,8 +128,8 @@ class Interval:
             drawn = np.where(start > 0.5, from_above, drawn)
         return drawn
 
-    def _by_search(self, share: Array) -> Array:
-        """On the log scale, where no tail underflows."""
+    def _searched_quantiles(self, share: Array) -> Array:
+        """The quantiles by bisection on the log scale, where no tail underflows."""
         below, upper = self._below, self.upper
         at_below, at_upper = self._tails(below), self._tails(upper)
         total, from_above = self._log_mass(below, upper), at_below[0] > at_below[1]

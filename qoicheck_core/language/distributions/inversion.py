@@ -24,10 +24,8 @@ def by_bisection(
         if not (is_open := (low < middle) & (middle < high)).any():
             break
         reached = is_reached(middle)
-        low, high = (
-            np.where(is_open & ~reached, middle, low),
-            np.where(is_open & reached, middle, high),
-        )
+        low = np.where(is_open & ~reached, middle, low)
+        high = np.where(is_open & reached, middle, high)
     return high
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from numpy.random import Generator
@@ -72,7 +73,7 @@ def _same_length(*vectors: Array) -> int:
     return lengths[0]
 
 
-def _categories(log_probabilities: Callable[..., Array], /, **parameters: Domain) -> Family:
+def _categorical_family(log_probabilities: Callable[..., Array], /, **parameters: Domain) -> Family:
     def sample(rng: Generator, shape: Shape, *values: Array) -> Array:
         cumulative = np.exp(log_probabilities(*values)).cumsum(axis=-1)
         check_size((*shape, cumulative.shape[-1]))
@@ -96,7 +97,7 @@ def _ordered_logistic(eta: Array, c: Array) -> Array:
 
 
 def _dirichlet_sample(rng: Generator, shape: Shape, alpha: Array) -> Array:
-    """Gamma(a) is Gamma(a + 1) U^(1/a), which on the log scale does not underflow for small a."""
+    """Normalised gamma draws, each as Gamma(a + 1) U^(1/a) in logs, lest a small a underflow."""
     size = check_size((*shape, alpha.shape[-1]))
     logs = np.log(rng.standard_gamma(alpha + 1, size)) - rng.standard_exponential(size) / alpha
     return special.softmax(logs, axis=-1)
@@ -140,7 +141,7 @@ def _order(k: Array) -> int:
 
 
 def _lkj_factor_sample(rng: Generator, shape: Shape, order: Array, eta: Array) -> Array:
-    """The onion method of Lewandowski, Kurowicka and Joe (2009), row by row of the factor."""
+    """Factors by the onion method of Lewandowski, Kurowicka and Joe (2009), row by row."""
     k = _order(order)
     factor = np.zeros(check_size((*shape, k, k)))
     factor[..., 0, 0] = 1
@@ -176,9 +177,9 @@ def _permutation_sample(rng: Generator, shape: Shape, n: Array) -> Array:
 
 
 MULTIVARIATE = {
-    "categorical": _categories(np.log, theta=_SIMPLEX),
-    "categorical_logit": _categories(lambda beta: special.log_softmax(beta, axis=-1), beta=_VECTOR),
-    "ordered_logistic": _categories(_ordered_logistic, eta=REAL, c=_CUTPOINTS),
+    "categorical": _categorical_family(np.log, theta=_SIMPLEX),
+    "categorical_logit": _categorical_family(partial(special.log_softmax, axis=-1), beta=_VECTOR),
+    "ordered_logistic": _categorical_family(_ordered_logistic, eta=REAL, c=_CUTPOINTS),
     "dirichlet": Family(
         {"alpha": replace(POSITIVE, dimensions=1)}, _dirichlet_sample, _dirichlet_density, 1
     ),
@@ -201,10 +202,7 @@ MULTIVARIATE = {
         2,
     ),
     "lkj_corr_cholesky": Family(
-        {"K": _ORDER, "eta": POSITIVE},
-        _lkj_factor_sample,
-        lambda x, k, eta: _lkj_density(x, k, eta, of_factor=True),
-        2,
+        {"K": _ORDER, "eta": POSITIVE}, _lkj_factor_sample, partial(_lkj_density, of_factor=True), 2
     ),
     "permutation": Family({"n": _ORDER}, _permutation_sample, None, 1),
 }

@@ -4,23 +4,24 @@ Stan refuses an infinite mean, or a scale of 0, and so does the language. Within
 draw takes the distribution's limit instead, or is NaN where there is none.
 """
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
 from qoicheck_core.base.arrays import Array
 
 HUGE = 1e300  # It stands in for infinity, and its inverse for 0.
-_NEARLY = 1e250  # A draw beyond it owes its size to that stand-in.
+_EXTREME = 1e250  # A draw beyond it owes its size to that stand-in.
 _MANY_DRAWS = 100
+_NONE = np.array(False)  # The mask of a fault that no element has.
 
 
 @dataclass
 class Overflow:
-    """Until one has `happened`, NaN is a mistake, such as the root of a negative number."""
+    """A record of overflows. Until one has `happened`, NaN is a mistake, such as `sqrt(-1)`."""
 
     happened: bool = False
     parameters: set[str] = field(default_factory=set)
@@ -29,13 +30,9 @@ class Overflow:
 _CURRENT: ContextVar[Overflow | None] = ContextVar("overflow", default=None)
 
 
-@contextmanager
-def tolerating(overflow: Overflow) -> Iterator[None]:
-    token = _CURRENT.set(overflow)
-    try:
-        yield
-    finally:
-        _CURRENT.reset(token)
+def tolerating(overflow: Overflow) -> AbstractContextManager[Any]:
+    """A context in which overflowed parameters are recorded in `overflow`, and not refused."""
+    return _CURRENT.set(overflow)
 
 
 def is_tolerated() -> bool:
@@ -48,7 +45,9 @@ def note(*_: object) -> None:
         overflow.happened = True
 
 
-def excuses(name: str, draws: int, *, rounded: Array, infinite: Array, undefined: Array) -> bool:
+def explains(
+    name: str, draws: int, *, rounded: Array, infinite: Array = _NONE, undefined: Array = _NONE
+) -> bool:
     """Whether an overflow explains a parameter's faults, each a mask whose first axis is the draw.
 
     It does not explain a value that no draw changes, or one that is on the edge in every draw.
@@ -67,5 +66,5 @@ def excuses(name: str, draws: int, *, rounded: Array, infinite: Array, undefined
 def in_the_limit(drawn: Array, limits: Array) -> Array:
     """The draws, given how many of each one's parameters were at a limit. Two leave it NaN."""
     size = np.abs(drawn)
-    limit = np.where(size > _NEARLY, drawn * np.inf, np.where(size < 1 / _NEARLY, 0, drawn))
+    limit = np.where(size > _EXTREME, drawn * np.inf, np.where(size < 1 / _EXTREME, 0, drawn))
     return np.where(limits > 1, np.nan, np.where(limits > 0, limit, drawn))

@@ -11,7 +11,7 @@ from scipy import special
 from qoicheck_core.base.arrays import Array
 from qoicheck_core.language.arrays import check_size
 from qoicheck_core.language.distributions import densities, incomplete
-from qoicheck_core.language.distributions.incomplete import Tails, completed, log1m_exp
+from qoicheck_core.language.distributions.incomplete import Tails, from_smaller_tail, log1m_exp
 
 _TERMS_AT_ONCE = 2**18
 
@@ -26,13 +26,13 @@ def _symmetric(z: Array, outer: Array) -> Tails:
 
 
 def _of_hazard(log_hazard: Array) -> Tails:
-    """From the logarithm of the cumulative hazard."""
+    """Both tails, from the logarithm of the cumulative hazard."""
     upper = -np.exp(log_hazard)
     return np.where(log_hazard < -40, log_hazard, log1m_exp(upper)), upper
 
 
-def _counted(x: Array, most: Array | float, tails: Tails) -> Tails:
-    """With the values below 0, and those from `most` on."""
+def _of_count(x: Array, most: Array | float, tails: Tails) -> Tails:
+    """A count's tails, corrected for x below 0 and for x from `most` on."""
     lower, upper = (np.where(x >= most, *pair) for pair in zip((0, -np.inf), tails, strict=True))
     return np.where(x < 0, -np.inf, lower), np.where(x < 0, 0, upper)
 
@@ -98,11 +98,11 @@ def beta(x: Array, a: Array, b: Array) -> Tails:
 
 
 def uniform(x: Array, low: Array, high: Array, width: Array) -> Tails:
-    return completed(*(np.log(np.clip(part / width, 0, 1)) for part in (x - low, high - x)))
+    return from_smaller_tail(*(np.log(np.clip(part / width, 0, 1)) for part in (x - low, high - x)))
 
 
 def binomial_logit(x: Array, n: Array | int, alpha: Array) -> Tails:
-    return _counted(x, n, incomplete.beta(n - x, x + 1, -alpha))
+    return _of_count(x, n, incomplete.beta(n - x, x + 1, -alpha))
 
 
 def binomial(x: Array, n: Array | int, theta: Array) -> Tails:
@@ -110,7 +110,7 @@ def binomial(x: Array, n: Array | int, theta: Array) -> Tails:
 
 
 def beta_binomial(x: Array, n: Array, a: Array, b: Array) -> Tails:
-    """By summing the terms on each side."""
+    """Both tails, by summing the probabilities on each side."""
     lower = upper = np.full(np.broadcast(x, n, a, b).shape, -np.inf)
     [terms] = check_size((int(n.max(initial=0)) + 1,))
     step = max(1, _TERMS_AT_ONCE // max(lower.size, 1))
@@ -119,12 +119,12 @@ def beta_binomial(x: Array, n: Array, a: Array, b: Array) -> Tails:
         each = densities.beta_binomial(k, n, a, b)
         lower = np.logaddexp(lower, np.logaddexp.reduce(np.where(k <= x, each, -np.inf)))
         upper = np.logaddexp(upper, np.logaddexp.reduce(np.where(k > x, each, -np.inf)))
-    return completed(lower, upper)
+    return from_smaller_tail(lower, upper)
 
 
 def poisson_log(x: Array, alpha: Array) -> Tails:
-    return _counted(x, np.inf, incomplete.gamma(x + 1, alpha)[::-1])
+    return _of_count(x, np.inf, incomplete.gamma(x + 1, alpha)[::-1])
 
 
 def neg_binomial_2_log(x: Array, eta: Array, phi: Array) -> Tails:
-    return _counted(x, np.inf, incomplete.beta(phi, x + 1, np.log(phi) - eta))
+    return _of_count(x, np.inf, incomplete.beta(phi, x + 1, np.log(phi) - eta))

@@ -21,7 +21,7 @@ def _binary(name: str, f: Callable[[Array, Array], Array]) -> None:
 
 
 def _round(x: Array) -> Array:
-    """Halves go away from 0. Adding a half would itself round."""
+    """The nearest whole number, with halves away from 0. Adding a half would itself round."""
     whole = np.trunc(x)
     return whole + np.copysign(np.abs(x - whole) >= 0.5, x)
 

@@ -32,6 +32,7 @@ class Basis(np.ndarray):
 
 
 def part(value: Array, name: str) -> Array:
+    """The `linear` or the `penalized` columns of a smooth's basis."""
     if not isinstance(value, Basis) or value.linear is None:
         raise BadValue(f"Only a `smooth` has `.{name}`, and this is {describe(shape_of(value))}.")
     columns = np.asarray(value)
@@ -55,8 +56,9 @@ def _codes(
         try:
             return marked(positions_among(known, labels), levels=numbers)
         except UnknownLabel as error:
-            advice = " Give all the labels as `levels=`." * (levels is None and order is None)
-            raise BadValue(f"{error}{advice}") from None
+            if levels is None and order is None:
+                raise BadValue(f"{error} Give all the labels as `levels=`.") from None
+            raise
 
     return apply
 
@@ -78,7 +80,7 @@ def _smooth(x: Array, z: Array | None = None, /, *, k: Array | None = None) -> C
 
 
 def _points(*covariates: Array) -> Array:
-    """Draw by row by covariate."""
+    """The covariates as one array: draw by row by covariate."""
     columns = [flat(c) for c in align(*(with_dimensions(c, 0, 1) for c in covariates))]
     points = np.stack(np.broadcast_arrays(*same_draws(*columns)), axis=2)
     if not np.isfinite(points).all():

@@ -42,7 +42,7 @@ def cholesky(m: Array) -> Array:
 
 @function("Matrices", "cbind", "append_col")
 def _cbind(x: Array, *more: Array) -> Array:
-    """A single number fills its column."""
+    """The arguments side by side as columns. A single number fills its column."""
     parts = [with_dimensions(part, 0, 1, 2) for part in (x, *more)]
     rows = constant(max((*shape_of(part), 1)[0] for part in parts))
     parts = [rep(part, rows) if part.ndim == 1 else part for part in parts]
@@ -57,14 +57,14 @@ def _rbind(x: Array, *more: Array) -> Array:
 
 @function("Matrices")
 def _transpose(m: Array) -> Array:
-    """A vector becomes a matrix of one row, as in R."""
+    """The transpose. A vector becomes a matrix of one row, as in R."""
     m = with_dimensions(m, 1, 2)
     return m.swapaxes(1, 2) if m.ndim == 3 else m[:, np.newaxis, :]
 
 
 @function("Matrices")
 def _to_matrix(x: Array, rows: Array, cols: Array) -> Array:
-    """Fills by column."""
+    """The elements as a matrix, filled by column."""
     n, k = count(rows, "`rows`"), count(cols, "`cols`")
     if n * k != size_of(x):
         raise BadValue(f"Cannot shape {describe(shape_of(x))} as {describe((n, k))}.")
@@ -127,14 +127,13 @@ def _rows_dot_product(a: Array, b: Array) -> Array:
 
 @function("Matrices")
 def _gp_exp_quad_cov(x: Array, sigma: Array, length_scale: Array) -> Array:
-    """The points are the elements of a vector, or the rows of a matrix."""
+    """The squared exponential covariance between a vector's elements, or a matrix's rows."""
     points = _cbind(x)
     check_size((max(map(len, (x, sigma, length_scale))), points.shape[1], *shape_of(points)))
     squared = ((points[:, :, np.newaxis] - points[:, np.newaxis]) ** 2).sum(axis=3)
     squared, sigma, scale = align(squared, *(with_dimensions(v, 0) for v in (sigma, length_scale)))
-    correlation = np.where(
-        np.eye(points.shape[1], dtype=bool), 1, np.exp(-squared / (2 * scale**2))
-    )
+    is_diagonal = np.eye(points.shape[1], dtype=bool)
+    correlation = np.where(is_diagonal, 1, np.exp(-squared / (2 * scale**2)))
     allowed = np.isfinite(points) if points.shape[1] > 1 else ~np.isnan(points)
     is_valid = (sigma > 0) & (scale > 0) & allowed.all(axis=(1, 2), keepdims=True)
     return np.where(is_valid, sigma**2 * correlation, np.nan)

@@ -9,7 +9,7 @@ Group = Literal["By element", "Summaries", "Vectors", "Matrices", "Learnt"]
 
 @dataclass(frozen=True)
 class Function:
-    """One of the group `Learnt` is given the fitted data, and returns the function to apply."""
+    """A function of the language. A `Learnt` one takes the fitted data, and returns a function."""
 
     group: Group
     apply: Callable[..., Any]
@@ -22,6 +22,8 @@ FUNCTIONS: dict[str, Function] = {}
 def function[F: Callable[..., Any]](
     group: Group, *names: str, takes_text: bool = False
 ) -> Callable[[F], F]:
+    """A decorator that lists a function under `names`, or else under its own without the `_`."""
+
     def register(apply: F) -> F:
         for name in names or [apply.__name__.lstrip("_")]:
             FUNCTIONS[name] = Function(group, apply, takes_text)

@@ -26,7 +26,7 @@ from qoicheck_core.statistics.ranks import sorted_quantile
 
 
 @dataclass(frozen=True)
-class _Cells:
+class _Reducer:
     """Reduces draw-by-element arrays to draw-by-group ones. Without `groups` there is one."""
 
     length: int
@@ -34,7 +34,7 @@ class _Cells:
     weights: Array | None
 
     def reduce(self, f: np.ufunc, x: Array, neutral: float) -> Array:
-        """An element whose weight is 0 counts as `neutral`."""
+        """Each group reduced by `f`. An element whose weight is 0 counts as `neutral`."""
         if self.weights is not None and not self.weights.all():
             x = np.where(self.weights != 0, x, neutral)
         if self.groups and self.length:
@@ -50,12 +50,6 @@ class _Cells:
             return self.reduce(np.add, self.weights, 0)
         return real(self.groups.sizes if self.groups else np.array([self.length]))[np.newaxis]
 
-    @property
-    def count(self) -> Array:
-        return (
-            self.total if self.weights is None else self.reduce(np.add, real(self.weights > 0), 0)
-        )
-
     def mean(self, x: Array) -> Array:
         return self.sum(x) / self.total
 
@@ -64,10 +58,12 @@ class _Cells:
         return x - (mean.repeat(self.groups.sizes, axis=1) if self.groups else mean)
 
     def variance(self, x: Array) -> Array:
-        """With weights, as R's `cov.wt`: equal weights of any size give the plain variance."""
-        lost = 1 if self.weights is None else self.mean(self.weights)
+        """The variance, weighted as by R's `cov.wt`: equal weights of any size change nothing."""
+        weights = self.weights
+        count = self.total if weights is None else self.reduce(np.add, real(weights > 0), 0)
+        lost = 1 if weights is None else self.mean(weights)
         spread = self.sum(self.centred(x) ** 2) / np.maximum(self.total - lost, 0)
-        return np.where(self.count == 1, 0.0, spread)  # As in Stan.
+        return np.where(count == 1, 0.0, spread)  # As in Stan.
 
     def skewness(self, x: Array) -> Array:
         centred = self.centred(x)
@@ -75,7 +71,7 @@ class _Cells:
         return self.mean(squares * centred) / self.mean(squares) ** 1.5
 
     def extreme(self, f: np.ufunc, x: Array, neutral: float) -> Array:
-        """Of no elements it is infinite, as in Stan. Weights that are all 0 leave it undefined."""
+        """The minimum or maximum: infinite of no elements, as in Stan, and NaN of no weight."""
         found = self.reduce(f, x, neutral)
         return found if self.weights is None else np.where(self.total > 0, found, np.nan)
 
@@ -90,7 +86,7 @@ class _Cells:
 
 
 def _quantile_of(x: Array, p: float) -> Array:
-    """R's default, type 7, which is also Stan's. NumPy sorts faster than it takes a quantile."""
+    """Each row's quantile by type 7, as in R and Stan. NumPy sorts faster than it takes one."""
     if not x.size:
         return np.full(len(x), np.nan)
     ordered = np.sort(x)
@@ -121,38 +117,36 @@ def _summarise(
             raise BadValue(f"`weights=` is {found}, but the values are {wanted}.")
         if ((weights := real(weights)) < 0).any():
             raise BadValue("A weight must not be negative.")
-        weights = np.broadcast_to(
-            align(weights, values[0])[0], (len(weights), *values[0].shape[1:])
-        )
-        weights = flat(weights)
+        aligned, _ = align(weights, values[0])
+        weights = flat(np.broadcast_to(aligned, (len(weights), *shape_of(values[0]))))
     values = [flat(real(value)) for value in values]
     length = values[0].shape[1]
     if by is None:
-        return f(_Cells(length, None, weights), *values)[:, 0]
+        return f(_Reducer(length, None, weights), *values)[:, 0]
     groups = groups_of(by, length)
-    cells = _Cells(length, groups, None if weights is None else groups.arranged(weights))
-    return labelled(f(cells, *map(groups.arranged, values)), groups.labels)
+    reducer = _Reducer(length, groups, None if weights is None else groups.arranged(weights))
+    return labelled(f(reducer, *map(groups.arranged, values)), groups.labels)
 
 
-def _weighted(name: str, f: Callable[[_Cells, Array], Array]) -> None:
+def _weighted(name: str, f: Callable[[_Reducer, Array], Array]) -> None:
     function("Summaries", name)(lambda x, *, by=None, weights=None: _summarise(f, [x], by, weights))
 
 
-def _unweighted(name: str, f: Callable[[_Cells, Array], Array]) -> None:
+def _unweighted(name: str, f: Callable[[_Reducer, Array], Array]) -> None:
     function("Summaries", name)(lambda x, *, by=None: _summarise(f, [x], by, None))
 
 
-_weighted("sum", _Cells.sum)
-_weighted("mean", _Cells.mean)
-_weighted("median", lambda cells, x: cells.quantile(x, 0.5))
-_weighted("min", lambda cells, x: cells.extreme(np.minimum, x, np.inf))
-_weighted("max", lambda cells, x: cells.extreme(np.maximum, x, -np.inf))
-_weighted("sd", lambda cells, x: np.sqrt(cells.variance(x)))
-_weighted("variance", _Cells.variance)
-_weighted("skewness", _Cells.skewness)
-_unweighted("prod", lambda cells, x: cells.reduce(np.multiply, x, 1))
-_unweighted("any", lambda cells, x: cells.reduce(np.logical_or, x != 0, False))
-_unweighted("all", lambda cells, x: cells.reduce(np.logical_and, x != 0, True))
+_weighted("sum", _Reducer.sum)
+_weighted("mean", _Reducer.mean)
+_weighted("median", lambda reducer, x: reducer.quantile(x, 0.5))
+_weighted("min", lambda reducer, x: reducer.extreme(np.minimum, x, np.inf))
+_weighted("max", lambda reducer, x: reducer.extreme(np.maximum, x, -np.inf))
+_weighted("sd", lambda reducer, x: np.sqrt(reducer.variance(x)))
+_weighted("variance", _Reducer.variance)
+_weighted("skewness", _Reducer.skewness)
+_unweighted("prod", lambda reducer, x: reducer.reduce(np.multiply, x, 1))
+_unweighted("any", lambda reducer, x: reducer.reduce(np.logical_or, x != 0, False))
+_unweighted("all", lambda reducer, x: reducer.reduce(np.logical_and, x != 0, True))
 
 
 @function("Summaries")
@@ -166,16 +160,16 @@ def _quantile(
         raise BadValue("With `by=`, give one probability.")
 
     def at(level: float) -> Array:
-        return _summarise(lambda cells, v: cells.quantile(v, level), [x], by, weights)
+        return _summarise(lambda reducer, v: reducer.quantile(v, level), [x], by, weights)
 
     return np.stack([at(level) for level in levels], axis=1) if levels.ndim else at(float(levels))
 
 
 @function("Summaries")
 def _cor(x: Array, y: Array, *, by: Array | None = None, weights: Array | None = None) -> Array:
-    def correlation(cells: _Cells, a: Array, b: Array) -> Array:
-        a, b = cells.centred(a), cells.centred(b)
-        return cells.sum(a * b) / np.sqrt(cells.sum(a * a) * cells.sum(b * b))
+    def correlation(reducer: _Reducer, a: Array, b: Array) -> Array:
+        a, b = reducer.centred(a), reducer.centred(b)
+        return reducer.sum(a * b) / np.sqrt(reducer.sum(a * a) * reducer.sum(b * b))
 
     common_shape(shape_of(x), shape_of(y))
     return _summarise(correlation, [with_dimensions(v, 1) for v in (x, y)], by, weights)

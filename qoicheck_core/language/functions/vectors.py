@@ -62,7 +62,7 @@ def _size(x: Array) -> Array:
 
 @function("Vectors", takes_text=True)
 def _unique(x: Array) -> Array:
-    """In order of first appearance, as in R."""
+    """The distinct elements in order of first appearance, as in R."""
     values = shared(with_dimensions(flat(x), 1))
     return values[np.newaxis, np.sort(np.unique(factorize(values)[1], return_index=True)[1])]
 
@@ -87,7 +87,7 @@ def _tail(x: Array, n: Array) -> Array:
 
 @function("Vectors", takes_text=True)
 def rep(x: Array, times: Array | None = None, *, each: Array | None = None) -> Array:
-    """As in R: `each` goes first, and a vector of `times` repeats each element in place."""
+    """R's `rep`: `each` goes first, and a vector of `times` repeats each element in place."""
     with_dimensions(x, 0, 1)
     x = flat(x)
     if each is not None:

@@ -36,18 +36,19 @@ def load_token() -> tuple[str, Path | None]:
 
 
 def user_of(context: Context, token_hash: str | None) -> str | None:
+    """The user who has the token with this hash, if any."""
     if token_hash and secrets.compare_digest(token_hash, context.first_token_hash):
         return DEFAULT_USER
     return token_hash and accounts.user_of(context.db, token_hash)
 
 
 def cookie_name(request: Request) -> str:
-    """Browsers give a cookie to every port of its host, so two servers need two names."""
+    """The session cookie's name. It has the port, as browsers share cookies between ports."""
     return f"qoicheck-{request.scope['server'][1]}"
 
 
 def form_token(request: Request) -> str:
-    """What a form must carry. Another site can neither read it, nor the cookie that it is from."""
+    """The CSRF token that a form must carry. No other site can read it, or its cookie."""
     cookie = request.cookies.get(cookie_name(request))
     return accounts.hashed(f"form {cookie}") if cookie else ""
 
@@ -58,13 +59,14 @@ def session_user(context: Context, request: Request) -> str | None:
 
 
 def admit(context: Context, request: Request, user: str) -> str:
+    """Counts the request against the user's rate, and gives the user back."""
     request.state.user = user
     context.rates.count(user)
     return user
 
 
 async def _user(context: WithContext, request: Request, credentials: _Credentials) -> str:
-    """A browser's session serves only to read here, so no other site can act through it."""
+    """The user behind the request. A session only reads here, so no other site can act by it."""
     user = None
     if credentials:
         user = await run_in_threadpool(user_of, context, accounts.hashed(credentials.credentials))
@@ -81,10 +83,12 @@ User = Annotated[str, Depends(_user)]
 
 
 def readable(context: WithContext, user: User, id: str) -> CheckSummary:
+    """The check, if the user may read it."""
     return queries.seen_by(context.db, user, id)
 
 
 def owned(context: WithContext, user: User, id: str) -> CheckSummary:
+    """The check, if the user may change it."""
     if (check := readable(context, user, id)).owner != user:
         raise HTTPException(403, f"Only its owner, {check.owner}, may change this check.")
     return check

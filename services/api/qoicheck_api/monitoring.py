@@ -4,17 +4,13 @@ import logging
 import time
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import dataclass
 from http import HTTPMethod
 from typing import get_args
 
 import anyio
 from fastapi import APIRouter, HTTPException, Response
-from prometheus_client import (
-    CONTENT_TYPE_PLAIN_0_0_4,
-    CollectorRegistry,
-    Histogram,
-    generate_latest,
-)
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, Histogram, generate_latest
 from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 from sqlalchemy.exc import OperationalError
@@ -63,20 +59,18 @@ async def readiness(context: WithContext) -> Readiness:
 @router.get("/metrics", response_class=Response, responses={200: {"content": {"text/plain": {}}}})
 def metrics(context: WithContext) -> Response:
     """For Prometheus. They name no user and no check."""
-    registry = CollectorRegistry()
-    for collector in (_REQUESTS, _Store(context.db)):
-        registry.register(collector)
-    return Response(generate_latest(registry), media_type=CONTENT_TYPE_PLAIN_0_0_4)
+    text = generate_latest(_REQUESTS) + generate_latest(_StoreGauges(context.db))
+    return Response(text, media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
 
-class _Store(Collector):
-    def __init__(self, db: Database) -> None:
-        self._db = db
+@dataclass(frozen=True)
+class _StoreGauges(Collector):
+    db: Database
 
     def collect(self) -> Iterator[Metric]:
         found = None
         with suppress(OperationalError):
-            found = usage(self._db)
+            found = usage(self.db)
         yield GaugeMetricFamily("qoicheck_database_up", "1 if it answers", bool(found))
         if found:
             checks = GaugeMetricFamily("qoicheck_checks", "Stored checks", labels=["state"])
@@ -116,7 +110,6 @@ def _record(scope: Scope, status: int, seconds: float) -> None:
         "status": status,
         "seconds": round(seconds, 3),
     }
-    level = logging.DEBUG if method == "GET" and status < 400 else logging.INFO
-    log.log(
-        logging.WARNING if status >= 500 else level, "%s %s", method, scope["path"], extra=about
-    )
+    usual = logging.DEBUG if method == "GET" and status < 400 else logging.INFO
+    level = logging.WARNING if status >= 500 else usual
+    log.log(level, "%s %s", method, scope["path"], extra=about)

@@ -39,7 +39,7 @@ class ProblemDocument(Frozen):
 
 
 def documented(*statuses: int) -> dict[int | str, dict[str, Any]]:
-    """For a route's `responses`. `create_app` adds the schema that this refers to."""
+    """A route's `responses` for these errors. `create_app` adds the schema that they refer to."""
     content = {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/ProblemDocument"}}}
     return {code: {"description": _MEANINGS[code], "content": content} for code in statuses}
 

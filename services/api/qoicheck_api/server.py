@@ -27,23 +27,15 @@ def serve(db: Database, token: str, host: str, port: int, greet: Callable[[], No
 
     @contextmanager
     def open_context() -> Iterator[Context]:
-        with ExitStack() as stack:
-            stack.enter_context(validators.running(ahead=1))
+        with validators.running(ahead=1), ExitStack() as stack:
             wake: Callable[[], None]
             if broker:
                 wake = broker.wake
             else:
                 stack.enter_context(fitters.running())
                 wake = stack.enter_context(local_workers(db, fitters))
-            yield Context(
-                db,
-                validators,
-                broker,
-                wake,
-                hashed(token),
-                lambda: server.should_exit,
-                Turns(_VALIDATORS),
-            )
+            stopping, turns = lambda: server.should_exit, Turns(_VALIDATORS)
+            yield Context(db, validators, broker, wake, hashed(token), stopping, turns)
 
     config = uvicorn.Config(
         create_app(open_context),
@@ -55,11 +47,11 @@ def serve(db: Database, token: str, host: str, port: int, greet: Callable[[], No
         timeout_graceful_shutdown=_SHUTDOWN_SECONDS,
     )
 
-    class Greeting(uvicorn.Server):
+    class GreetingServer(uvicorn.Server):
         async def startup(self, sockets: list[socket] | None = None) -> None:
             await super().startup(sockets)
             if self.started:
                 greet()
 
-    server = Greeting(config)
+    server = GreetingServer(config)
     server.run()

@@ -43,7 +43,7 @@ REQUEST_BODY: dict[str, Any] = {
 
 @asynccontextmanager
 async def users_turn(context: Context, user: str, request: Request) -> AsyncIterator[Request]:
-    """Yields the request, with a body that is held to the limit."""
+    """Waits for the user's turn, and yields the request with its body held to the limit."""
     limited = size_limited(request, _MOST_BYTES)
     async with context.turns.of_user[user]:
         yield limited
@@ -67,6 +67,8 @@ Submitted = Annotated[Document, Depends(_document, scope="function")]
 
 
 async def validated(context: Context, request: Request, document: Document) -> Outline:
+    """The definition's outline. Validation stops if the client leaves or the server stops."""
+
     def unless_abandoned() -> None:
         if context.stopping() or from_thread.run(request.is_disconnected):
             raise HTTPException(503, "Validation was interrupted. Submit the definition again.")
@@ -87,9 +89,8 @@ async def submit(
 ) -> str:
     """Validates the definition and queues it. Gives the check's id."""
     db, definition = context.db, document.definition
-    if not (
-        check_id := await run_in_threadpool(lifecycle.submitted_before, db, definition, user, key)
-    ):
+    check_id = await run_in_threadpool(lifecycle.submitted_before, db, definition, user, key)
+    if not check_id:
         outline = await validated(context, request, document)
         check_id = await run_in_threadpool(
             lifecycle.submit, db, definition, outline, user, shared=shared, key=key, written=written
@@ -104,6 +105,7 @@ def _too_large(most: int) -> HTTPException:
 
 
 def size_limited(request: Request, most: int) -> Request:
+    """The request, with a body that is refused once it exceeds `most` bytes."""
     received = 0
 
     async def receive() -> Message:

@@ -26,7 +26,7 @@ class Rates:
 
 
 class Turns:
-    """Submissions wait here. Waiting in a thread, they would starve the other routes.
+    """The queues for submissions. Waiting in a thread, they would starve the other routes.
 
     A user's turn comes before the body is read, so it also bounds the memory that bodies take.
     """

@@ -50,7 +50,7 @@ def add_user(db: Database, name: str) -> None:
 
 
 def remove_user(db: Database, name: str) -> None:
-    """With their checks. If it is interrupted, it can be run again."""
+    """Removes a user with their tokens and checks. If it is interrupted, it can be run again."""
     with db.writing() as connection:
         _require_user(connection, name)
         connection.execute(delete(tokens).where(tokens.c.user_name == name))
@@ -103,7 +103,7 @@ def open_session(db: Database, token_hash: str) -> str:
 
 
 def token_behind(db: Database, session: str) -> str | None:
-    """Its hash."""
+    """The hash of the token that opened the session, unless the session has expired."""
     live = sessions.c.hash == hashed(session), sessions.c.expires_at > Now()
     with db.reading() as connection:
         return connection.scalar(select(sessions.c.token_hash).where(*live))

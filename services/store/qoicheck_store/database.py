@@ -61,7 +61,7 @@ class Database:
         return self._reader.connect()
 
     def writing(self) -> AbstractContextManager[Connection]:
-        """One transaction."""
+        """A connection within one transaction that writes."""
         return self._writer.begin()
 
     def ping(self) -> None:
@@ -69,7 +69,7 @@ class Database:
             connection.execute(select(1))
 
     def erase_deleted(self) -> None:
-        """SQLite's write-ahead log has old pages until it is emptied. Postgres vacuums itself."""
+        """Empties SQLite's write-ahead log, which has deleted pages. Postgres vacuums itself."""
         if self.engine.dialect.name == "sqlite":
             with closing(self.engine.raw_connection()) as connection:
                 connection.cursor().execute("PRAGMA wal_checkpoint(TRUNCATE)")
@@ -94,9 +94,8 @@ class Database:
 
 def upgrade(connection: Connection, revision: str = "head") -> None:
     settings = config.Config(attributes={"connection": connection})
-    settings.set_main_option(
-        "script_location", str(files("qoicheck_migrations")).replace("%", "%%")
-    )
+    scripts = str(files("qoicheck_migrations")).replace("%", "%%")
+    settings.set_main_option("script_location", scripts)
     command.upgrade(settings, revision)
 
 

@@ -42,6 +42,7 @@ class Broker:
         )
 
     def wake(self) -> None:
+        """Tells the workers that there is work."""
         try:
             self._app.send_task(_TASK)
         except OperationalError as error:

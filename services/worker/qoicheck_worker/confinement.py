@@ -30,6 +30,7 @@ _SYSTEM = (
 
 
 def log_strength() -> None:
+    """Logs whether Landlock confines users' programs on this machine."""
     log = logging.getLogger(__name__)
     if version := landlock.version():
         log.info("Users' programs are confined by Landlock.", extra={"landlock": version})
@@ -58,7 +59,7 @@ def environment(folder: str) -> dict[str, str]:
 
 
 def confine(folder: str, *, compiles: bool) -> None:
-    """For good. Call it before starting any thread, since Landlock binds only this one."""
+    """Confines the process for good. Landlock binds only this thread, so start no other first."""
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     for limit in (resource.RLIMIT_DATA, resource.RLIMIT_FSIZE):
         with suppress(ValueError):  # The machine's own limit is lower.
@@ -74,7 +75,7 @@ def confine(folder: str, *, compiles: bool) -> None:
 
 
 def _software() -> list[Path]:
-    """Not all of `sys.path`, which may have the working folder with a user's files."""
+    """The paths of software. Not all of `sys.path`, which may hold a folder of a user's files."""
     prefixes = "/", "/usr", "/usr/local", sys.prefix, sys.base_prefix
     paths = [Path(prefix, part) for prefix in prefixes for part in _SOFTWARE]
     paths += [Path(p) for p in sys.path if any(Path(p).glob("*.dist-info"))]

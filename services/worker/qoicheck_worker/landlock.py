@@ -21,7 +21,7 @@ _OF_A_FILE = RUN | 1 << 1 | 1 << 14
 
 
 def version() -> int:
-    """0 where the kernel has no Landlock."""
+    """The kernel's version of Landlock, or 0 if it has none."""
     with suppress(OSError):
         return _call(_CREATE_RULESET, None, 0, _ASK_VERSION) if sys.platform == "linux" else 0
     return 0
@@ -32,7 +32,8 @@ def restrict(allowed: Mapping[Path, int]) -> None:
     if not (known := version()):
         return
     rights = (1 << max(n for since, n in _RIGHTS_IN_VERSION.items() if since <= known)) - 1
-    handled = struct.pack("=3Q", rights, 3 * (known >= _TCP_SINCE), 3 * (known >= _SCOPES_SINCE))
+    tcp, scopes = (0b11 if known >= since else 0 for since in (_TCP_SINCE, _SCOPES_SINCE))
+    handled = struct.pack("=3Q", rights, tcp, scopes)
     ruleset = _call(_CREATE_RULESET, handled, len(handled), 0)
     for path, access in allowed.items():
         with suppress(FileNotFoundError, NotADirectoryError, PermissionError):

@@ -26,7 +26,7 @@ class _AsJson(logging.Formatter):
 
 
 def log_as_json() -> None:
-    """The libraries say only their warnings."""
+    """Sends logs to stderr as JSON. The libraries say only their warnings."""
     level = (os.environ.get("QOICHECK_LOG_LEVEL") or "info").upper()
     if level not in ("DEBUG", "INFO", "WARNING", "ERROR"):
         raise BadSetting("QOICHECK_LOG_LEVEL must be debug, info, warning or error.")

@@ -9,7 +9,7 @@ lazy from qoicheck_store.database import Database
 
 
 def database() -> Database:
-    """Open, and up to date."""
+    """The configured database, open and migrated."""
     (db := Database(_database_url())).migrate()
     return db
 
@@ -17,9 +17,8 @@ def database() -> Database:
 def _database_url() -> str:
     broker = broker_url()
     if url := os.environ.get("QOICHECK_DATABASE_URL"):
-        if not url.startswith(
-            ("postgres://", "postgresql://", "postgresql+psycopg://", "sqlite:///")
-        ):
+        schemes = "postgres://", "postgresql://", "postgresql+psycopg://", "sqlite:///"
+        if not url.startswith(schemes):
             raise BadSetting("QOICHECK_DATABASE_URL must start with postgresql:// or sqlite:///.")
         return url
     if broker:
@@ -37,7 +36,7 @@ def broker_url() -> str | None:
 
 
 def workers() -> int:
-    """One for each core that this process may use."""
+    """The number of fit processes: by default, one for each core that this process may use."""
     return whole_number("QOICHECK_WORKERS", os.process_cpu_count() or 1)
 
 

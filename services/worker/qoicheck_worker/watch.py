@@ -21,12 +21,12 @@ _LONG_SECONDS = 3.0
 
 @contextmanager
 def watching(worker: Worker) -> Iterator[None]:
-    """On leaving, the worker stops.
+    """Runs the worker's duties in the background. On leaving, the worker stops.
 
     One of the two spares is kept for other users, so that no one can take both with slow checks.
     """
     spares = [partial(_spare, idle_users=idle) for idle in (False, True)]
-    duties = [_reconcile, *([] if worker.only else spares)]
+    duties = [_reconcile] if worker.only else [_reconcile, *spares]
     threads = [threading.Thread(target=_repeat, args=[d, worker], daemon=True) for d in duties]
     for thread in threads:
         thread.start()
@@ -59,7 +59,7 @@ def _reconcile(worker: Worker) -> None:
 
 
 def _spare(worker: Worker, *, idle_users: bool) -> None:
-    """While long fits hold the whole pool, it serves checks that have no worker."""
+    """Serves checks that have no worker, while long fits hold the whole pool."""
 
     def starving() -> Iterable[str]:
         if worker.full_for < _LONG_SECONDS:

@@ -18,9 +18,8 @@ router = APIRouter()
 def list_page(
     context: WithContext, request: Request, user: Visitor, query: Annotated[ListQuery, Query()]
 ) -> Response:
-    return page(
-        request, "list.html", {"page": queries.page(context.db, user, query), "query": query}
-    )
+    listed = queries.page(context.db, user, query)
+    return page(request, "list.html", {"page": listed, "query": query})
 
 
 @router.get("/checks/{id}")

@@ -24,6 +24,7 @@ from qoicheck_store.refusals import QueueFull
 router = APIRouter()
 
 _DEFINITION = "definition"
+_DEFINITION_KEY = re.compile(r'"(model|kind)"\s*:')  # It tells a JSON definition from data.
 _FILE = "file:"  # Before a file's name, in that of its field.
 
 
@@ -34,15 +35,15 @@ class _Draft:
     shared: bool = False
 
     def document(self) -> Document:
-        """A file that is not read is refused: its user takes it for the one that is checked."""
+        """The draft, parsed. An unread file is refused, lest its user think it was checked."""
         read: dict[str, str] = {}
 
         def read_file(name: str) -> bytes:
-            if _base(name) not in self.files:
+            if _basename(name) not in self.files:
                 raise OSError("add it under Files")
-            if read.setdefault(_base(name), name) != name:
-                raise OSError(f"uploads have no folders, so it would be `{read[_base(name)]}`")
-            return self.files[_base(name)].encode()
+            if read.setdefault(_basename(name), name) != name:
+                raise OSError(f"uploads have no folders, so it would be `{read[_basename(name)]}`")
+            return self.files[_basename(name)].encode()
 
         if not self.text.strip():
             raise DefinitionError(Problem(message="Choose an example, or add your Stan program."))
@@ -61,7 +62,7 @@ def new_check_page(
     start = examples.example(example) if example else Written(text="", files={})
     if source:
         start = queries.as_written(context.db, readable(context, user, source).id)
-    return _form(request, _Draft(start.text, start.files))
+    return _form_page(request, _Draft(start.text, start.files))
 
 
 @router.post("/new")
@@ -84,19 +85,21 @@ async def new_check(
                     return go_to(f"/checks/{id}")
                 outline = await validated(context, request, document)
         except DefinitionError as error:
-            return await run_in_threadpool(_form, request, draft, error.problems)
+            return await run_in_threadpool(_form_page, request, draft, error.problems)
         except (QueueFull, EngineUnavailable) as error:
-            return await run_in_threadpool(_form, request, draft, [Problem(message=str(error))])
-        return await run_in_threadpool(_form, request, draft, (), outline)
+            return await run_in_threadpool(
+                _form_page, request, draft, [Problem(message=str(error))]
+            )
+        return await run_in_threadpool(_form_page, request, draft, (), outline)
 
 
-def _base(name: str) -> str:
-    """A browser gives a file's name without its folder."""
+def _basename(name: str) -> str:
+    """A file's name without its folder, as a browser gives it."""
     return re.split(r"[/\\]", name)[-1]
 
 
 def _draft(form: FormData) -> _Draft:
-    """A browser sends every line break as CRLF."""
+    """The draft in a posted form. A browser sends every line break as CRLF."""
     texts = {k: text.replace("\r\n", "\n") for k, text in form.items() if isinstance(text, str)}
     files = {k.removeprefix(_FILE): text for k, text in texts.items() if k.startswith(_FILE)}
     files.pop(texts.get("remove", ""), None)
@@ -104,18 +107,16 @@ def _draft(form: FormData) -> _Draft:
 
 
 async def _add_uploads(context: Context, draft: _Draft, form: FormData) -> None:
-    """A Stan program without a definition gets a starter."""
+    """Adds the uploaded files to the draft. A Stan program without a definition gets a starter."""
     problems: list[Problem] = []
     for upload in form.getlist("uploads"):
-        if not isinstance(upload, str) and (name := _base(upload.filename or "")):
+        if not isinstance(upload, str) and (name := _basename(upload.filename or "")):
             try:
                 text = decoded(await upload.read(), name)
             except DefinitionError as error:
                 problems += error.problems
                 continue
-            is_definition = name.lower().endswith(".json") and re.search(
-                r'"(model|kind)"\s*:', text
-            )
+            is_definition = name.lower().endswith(".json") and _DEFINITION_KEY.search(text)
             if is_definition or name.lower().endswith((".yaml", ".yml")):
                 draft.text = text
             else:
@@ -133,7 +134,7 @@ def _starter(context: Context, name: str, draft: _Draft) -> str:
         return process.starter(name, draft.files[name])
 
 
-def _form(
+def _form_page(
     request: Request,
     draft: _Draft,
     problems: Sequence[Problem] = (),
@@ -141,7 +142,7 @@ def _form(
 ) -> Response:
     values = {
         "draft": draft,
-        "problems": [p.changed(file=p.file and _base(p.file)) for p in problems],
+        "problems": [p.changed(file=p.file and _basename(p.file)) for p in problems],
         "outline": outline,
         "examples": examples.titles(),
     }

@@ -1,4 +1,4 @@
-"""A page needs a session, and a form its token."""
+"""What guards the pages: each needs a session, and each form its CSRF token."""
 
 import secrets
 from typing import Annotated
@@ -21,7 +21,7 @@ def go_to(path: str) -> RedirectResponse:
 
 
 async def _visitor(context: WithContext, request: Request) -> str:
-    """A link with a `token` signs in, even over another session."""
+    """The signed-in user. A link with a `token` signs in, even over another session."""
     token = request.query_params.get("token")
     if not token and (user := await run_in_threadpool(session_user, context, request)):
         return admit(context, request, user)

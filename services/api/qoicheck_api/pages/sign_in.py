@@ -17,7 +17,7 @@ router = APIRouter()
 def sign_in_page(
     context: WithContext, request: Request, next: str = "/", token: str = ""
 ) -> Response:
-    return _sign_in(context, request, token, next) if token else _ask(request, next, wrong=False)
+    return _sign_in(context, request, token, next) if token else _form_page(request, next)
 
 
 @router.post("/sign-in")
@@ -31,8 +31,8 @@ def sign_out(context: WithContext, request: Request, _: SmallForm) -> Response:
     return go_to("/sign-in")
 
 
-def _ask(request: Request, next: str, *, wrong: bool) -> Response:
-    """Even this form needs a cookie to take its token from."""
+def _form_page(request: Request, next: str, *, wrong: bool = False) -> Response:
+    """The sign-in form, with a cookie, since even this form needs one for its CSRF token."""
     cookie = request.cookies.setdefault(cookie_name(request), accounts.new_secret())
     asking = page(request, "sign_in.html", {"next": next, "wrong": wrong}, 401 if wrong else 200)
     return _with_cookie(asking, request, cookie)
@@ -40,7 +40,7 @@ def _ask(request: Request, next: str, *, wrong: bool) -> Response:
 
 def _sign_in(context: Context, request: Request, token: str, next: str) -> Response:
     if not user_of(context, token_hash := accounts.hashed(token.strip())):
-        return _ask(request, next, wrong=True)
+        return _form_page(request, next, wrong=True)
     onward = go_to(next if re.fullmatch(r"(/\w+)+", next, re.ASCII) else "/")
     return _with_cookie(onward, request, accounts.open_session(context.db, token_hash))
 
