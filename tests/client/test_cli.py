@@ -101,6 +101,7 @@ def test_an_interrupted_run_is_cancelled_and_leaves_no_process(write, tmp_path, 
     def progress():
         return queries.page(db, "default", ListQuery()).checks
 
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job ignores it.
     command = servers.qoicheck("run", write(replicates=50_000))
     environment = os.environ | {"QOICHECK_DATABASE_URL": url}
     with servers.running(command, interruption, env=environment) as process:

@@ -179,7 +179,9 @@ def test_a_check_that_does_not_pass_has_more_of_its_fits_witnessed(no_cmdstan):
         ("y ~ normal([a]', 1);", "2 and 1|1 and 2"),
         ("target += normal_lcdf(y | 0, [1]');", "1 and 2"),
         ("y ~ normal_id_glm([[1], [2]], [a]', [b]', 1);", "1 and 2"),
-        ("vector[3] v = a * y; target += sum(v);", r"\[3\] and \[2\]"),
+        ("vector[3] v = a * y; target += sum(v);", r"\[3, ?1\] and \[2, ?1\]"),
+        ("row_vector[3] v = a * y'; target += sum(v);", r"\[1, ?3\] and \[1, ?2\]"),
+        ("array[1] vector[3] v = {a * y}; target += v[1, 1];", r"\[1,3,1\] and \[1,2,1\]"),
         ("matrix[1, 2] m; m = [[a], [b]]; target += sum(m);", r"\[1, ?2\] and \[2, ?1\]"),
     ],
 )

@@ -64,9 +64,9 @@ def test_a_crash_of_cmdstan_is_named(process, cmdstan):
 def test_a_killed_worker_takes_an_endless_sampler_with_it(engine, tmp_path):
     endless = define(UNRULY, data="N = 20\nfault = 1")
     script = f"""
-from qoicheck_core.definition import Definition
+from qoicheck_core.definition.fields import Definition
 from qoicheck_worker.process import FitProcess, Job
-from qoicheck_core.records import Outline
+from qoicheck_core.records.outline import Outline
 endless = Definition.model_validate_json({endless.model_dump_json()!r})
 outline = Outline.model_validate_json({outline_of(endless, engine).model_dump_json()!r})
 FitProcess().fit(Job(endless, outline, None, lambda _: print(flush=True)), 1, lambda: None)"""

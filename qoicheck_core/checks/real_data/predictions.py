@@ -161,4 +161,4 @@ def _joined(parts: list[Array], use: Name) -> Array:
         raise use.place.error(f"The length of `{use}` differs between draws. Summarise it.")
     if parts[0].dtype == object:
         raise use.place.error(f"`{use}` is text, and a statistic must be a number.")
-    return along_draws(lambda *each: real(np.concatenate(each)), *parts)
+    return real(along_draws(lambda *each: np.concatenate(each), *parts))

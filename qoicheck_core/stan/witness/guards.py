@@ -123,10 +123,11 @@ def _guarded_assignment(assignment: tree.Assign, scope: Scope) -> Statement:
     kind, name = scope.type_of(assignment.target), printed(assignment.target)
     if not kind or not kind.dimensions or kind.base == "tuple":
         return assignment
-    differ = " || ".join(f"@old[{i}] != @new[{i}]" for i in range(1, kind.dimensions + 1))
+    count = kind.dimensions + kind.base.endswith("vector")  # `dims` gives its rows and columns.
+    differ = " || ".join(f"@old[{i}] != @new[{i}]" for i in range(1, count + 1))
     before, *after = parse_statements(
-        f"""array[{kind.dimensions}] int @old = dims({name});
-        array[{kind.dimensions}] int @new = dims({name});
+        f"""array[{count}] int @old = dims({name});
+        array[{count}] int @new = dims({name});
         if (min(@old) > 0 && ({differ}))
           reject("@dimensions {assignment.at} ", @old, " and ", @new);
         """.replace("@", OURS)
