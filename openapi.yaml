@@ -96,7 +96,7 @@ paths:
                 contentMediaType: text/plain
     get:
       summary: List Checks
-      description: Yours, and those shared with the lab. The newest first.
+      description: Your checks, and those shared with the lab. The newest first.
       operationId: list_checks
       security:
       - HTTPBearer: []
@@ -326,7 +326,7 @@ paths:
   /v1/checks/{id}:
     get:
       summary: Get Check
-      description: '`wait` holds the reply until the check ends, for at most that many seconds.'
+      description: A check. `wait` holds the reply until it ends, for at most that many seconds.
       operationId: get_check
       security:
       - HTTPBearer: []
@@ -438,7 +438,7 @@ paths:
   /v1/checks/{id}/definition:
     get:
       summary: Get Definition
-      description: With its files and defaults filled in. It can be submitted again as it is.
+      description: The definition, with its files and defaults filled in. It can be submitted again.
       operationId: get_definition
       security:
       - HTTPBearer: []
@@ -613,7 +613,7 @@ paths:
   /v1/checks/{id}/plots/{plot}.{format}:
     get:
       summary: Get Plot
-      description: Of the replicates ranked so far. `name` keeps the comparisons that have it on a side.
+      description: A plot of the replicates so far. `name` keeps the comparisons that have it on a side.
       operationId: get_plot
       security:
       - HTTPBearer: []
@@ -686,7 +686,7 @@ paths:
   /v1/checks/{id}/report:
     get:
       summary: Get Report
-      description: One self-contained file, without the uploaded tables.
+      description: The report, as one self-contained file without the uploaded tables.
       operationId: get_report
       security:
       - HTTPBearer: []
@@ -786,7 +786,7 @@ paths:
   /v1/checks/{id}/replicates/{number}:
     get:
       summary: Get Replicate
-      description: Also its data, its true values and the draws that were ranked.
+      description: One replicate, with its data, its true values and the draws that were ranked.
       operationId: get_replicate
       security:
       - HTTPBearer: []
@@ -1033,7 +1033,7 @@ paths:
   /readyz:
     get:
       summary: Readiness
-      description: 503 without the database. Without the broker, submissions are still accepted.
+      description: Whether checks can be submitted. That needs the database, but not the broker.
       operationId: readiness
       responses:
         '200':
@@ -1051,7 +1051,7 @@ paths:
   /metrics:
     get:
       summary: Metrics
-      description: For Prometheus. They name no user and no check.
+      description: The metrics, for Prometheus. They name no user and no check.
       operationId: metrics
       responses:
         '200':
@@ -1083,6 +1083,14 @@ components:
           title: Name
         kind:
           type: string
+          enum:
+          - calibration
+          - prior_predictive
+          - posterior_predictive
+          - holdout
+          - cross_validation
+          - sensitivity
+          - external
           title: Kind
         owner:
           type: string
@@ -1175,6 +1183,14 @@ components:
           title: Name
         kind:
           type: string
+          enum:
+          - calibration
+          - prior_predictive
+          - posterior_predictive
+          - holdout
+          - cross_validation
+          - sensitivity
+          - external
           title: Kind
         owner:
           type: string
@@ -1358,6 +1374,7 @@ components:
       - summary
       - replicates
       title: Comparison
+      description: The test of one element of one pair.
     Definition:
       properties:
         name:
@@ -1614,7 +1631,7 @@ components:
       - treedepth
       - treedepth_hits
       title: Diagnostics
-      description: Of the NUTS run that was kept. R-hat and ESS are the worst over the parameters.
+      description: The diagnostics of the NUTS run that was kept. R-hat and ESS are the worst parameter's.
     Estimate:
       properties:
         name:
@@ -1665,15 +1682,6 @@ components:
       description: A quantity's distribution over the draws.
     Findings:
       properties:
-        kind:
-          type: string
-          enum:
-          - prior_predictive
-          - posterior_predictive
-          - holdout
-          - cross_validation
-          - sensitivity
-          title: Kind
         verdict:
           anyOf:
           - type: string
@@ -1689,6 +1697,51 @@ components:
             type: string
           type: array
           title: Warnings
+        unchecked:
+          items:
+            $ref: '#/components/schemas/Unchecked'
+          type: array
+          title: Unchecked
+        fits:
+          $ref: '#/components/schemas/Fits'
+        engine:
+          anyOf:
+          - type: string
+            enum:
+            - stanli
+            - cmdstan
+            - rejection
+          - type: 'null'
+          title: Engine
+        engine_version:
+          anyOf:
+          - type: string
+          - type: 'null'
+          title: Engine Version
+        sampler:
+          anyOf:
+          - $ref: '#/components/schemas/Sampler'
+          - type: 'null'
+        seed:
+          type: integer
+          title: Seed
+        alpha:
+          type: number
+          title: Alpha
+        qoicheck_version:
+          type: string
+          title: Qoicheck Version
+        kind:
+          type: string
+          enum:
+          - calibration
+          - prior_predictive
+          - posterior_predictive
+          - holdout
+          - cross_validation
+          - sensitivity
+          - external
+          title: Kind
         statistics:
           items:
             $ref: '#/components/schemas/Statistic'
@@ -1753,67 +1806,33 @@ components:
           type: array
           title: Alternatives
           default: []
-        unchecked:
-          items:
-            $ref: '#/components/schemas/Unchecked'
-          type: array
-          title: Unchecked
         plots:
           items:
             type: string
           type: array
           title: Plots
-        fits:
-          $ref: '#/components/schemas/Fits'
+          default: []
         draws:
           type: integer
           title: Draws
           description: Of each fit
-        engine:
-          anyOf:
-          - type: string
-            enum:
-            - stanli
-            - cmdstan
-            - rejection
-          - type: 'null'
-          title: Engine
-        engine_version:
-          anyOf:
-          - type: string
-          - type: 'null'
-          title: Engine Version
-        sampler:
-          anyOf:
-          - $ref: '#/components/schemas/Sampler'
-          - type: 'null'
-        seed:
-          type: integer
-          title: Seed
-        alpha:
-          type: number
-          title: Alpha
-        qoicheck_version:
-          type: string
-          title: Qoicheck Version
       type: object
       required:
-      - kind
       - verdict
       - reason
       - warnings
       - unchecked
-      - plots
       - fits
-      - draws
       - engine
       - engine_version
       - sampler
       - seed
       - alpha
       - qoicheck_version
+      - kind
+      - draws
       title: Findings
-      description: The result of a check on observed data. What its kind does not give is null or empty.
+      description: The result of a check on real data. What its kind does not give is null or empty.
     Fits:
       properties:
         ranked:
@@ -2144,6 +2163,7 @@ components:
       - posterior
       - family
       title: Pair
+      description: A prior-side name and the posterior-side name that it is ranked among.
     Pairing:
       properties:
         prior:
@@ -2321,7 +2341,7 @@ components:
       - share_outside
       - share_of_datasets
       title: Range
-      description: Of all the elements of a name, over all the simulated data sets.
+      description: The spread of all the elements of a name, over all the simulated data sets.
     Rank:
       properties:
         replicate:
@@ -2396,7 +2416,7 @@ components:
       - warnings
       - checks
       title: Ranking
-      description: The best first.
+      description: Cross-validations of the same data, the best first.
     Ranks:
       properties:
         ranks:
@@ -2673,7 +2693,7 @@ components:
       - true_values
       - draws
       title: ReplicateDetail
-      description: As in Stan's JSON, numbers that are not finite are the texts `NaN`, `Inf` and `-Inf`.
+      description: A replicate with its arrays. As in Stan's JSON, `NaN`, `Inf` and `-Inf` are texts.
     Replicates:
       properties:
         replicates:
@@ -2702,11 +2722,6 @@ components:
             type: string
           type: array
           title: Warnings
-        comparisons:
-          items:
-            $ref: '#/components/schemas/Comparison'
-          type: array
-          title: Comparisons
         unchecked:
           items:
             $ref: '#/components/schemas/Unchecked'
@@ -2714,12 +2729,6 @@ components:
           title: Unchecked
         fits:
           $ref: '#/components/schemas/Fits'
-        detectable_gap:
-          anyOf:
-          - type: number
-          - type: 'null'
-          title: Detectable Gap
-          description: The largest among the claims
         engine:
           anyOf:
           - type: string
@@ -2738,42 +2747,52 @@ components:
           anyOf:
           - $ref: '#/components/schemas/Sampler'
           - type: 'null'
-        tuning:
-          anyOf:
-          - $ref: '#/components/schemas/Tuning'
-          - type: 'null'
-          description: What the pilots chose
         seed:
           type: integer
           title: Seed
         alpha:
           type: number
           title: Alpha
-        max_rank:
-          type: integer
-          title: Max Rank
         qoicheck_version:
           type: string
           title: Qoicheck Version
+        comparisons:
+          items:
+            $ref: '#/components/schemas/Comparison'
+          type: array
+          title: Comparisons
+        detectable_gap:
+          anyOf:
+          - type: number
+          - type: 'null'
+          title: Detectable Gap
+          description: The largest among the claims
+        tuning:
+          anyOf:
+          - $ref: '#/components/schemas/Tuning'
+          - type: 'null'
+          description: What the pilots chose
+        max_rank:
+          type: integer
+          title: Max Rank
       type: object
       required:
       - verdict
       - reason
       - warnings
-      - comparisons
       - unchecked
       - fits
-      - detectable_gap
       - engine
       - engine_version
       - sampler
-      - tuning
       - seed
       - alpha
-      - max_rank
       - qoicheck_version
+      - comparisons
+      - detectable_gap
+      - max_rank
       title: Result
-      description: Of a calibration check, or an external one.
+      description: The result of a calibration check, or of an external one.
     Sampler:
       properties:
         engine:
@@ -3039,7 +3058,7 @@ components:
       - median
       - interval_90
       title: Statistic
-      description: The distribution is that of the replicated data's statistic.
+      description: 'A test statistic: its distribution over the replicated data, and its observed value.'
     Trial:
       properties:
         recipe:
@@ -3087,6 +3106,7 @@ components:
       - warmup
       - draws
       title: Tuning
+      description: How the fits after the pilots warm up.
     Unchecked:
       properties:
         name:

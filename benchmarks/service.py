@@ -17,10 +17,10 @@ import httpx
 
 from benchmarks.cases import definition
 from benchmarks.running import empty_home, heading, row, run
-from qoicheck_core.checks.ranks.plot_data import RankPlotData
+from qoicheck_core.checks.registry import KINDS
 from qoicheck_core.definition.fields import Definition
 
-PLOTS = RankPlotData.plots
+PLOTS = KINDS["calibration"].plots(None)
 servers: Any = import_module("support.servers")
 Lab: Any = import_module("support.lab").Lab
 

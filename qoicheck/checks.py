@@ -12,7 +12,7 @@ from qoicheck.result import CouldNotRun, Result
 from qoicheck.sources import Source, document_of
 from qoicheck_core.definition.document import Document
 from qoicheck_core.records.outline import Outline
-lazy from qoicheck_core.checks.cross_validation.elpd import Ranking
+lazy from qoicheck_core.checks.cross_validation.ranking import Ranking
 lazy from qoicheck_store.views import Check, CheckPage, ListQuery, Progress
 
 type Show = Callable[[Progress], None]
@@ -26,7 +26,7 @@ class Checks(ABC):
         """
         document = document_of(definition, fields)
         with progress_bar(progress) as show:
-            result = Result(self._run(document, show), self)
+            result = Result(self._run(document, show), self.file)
         if not result.check.result:
             raise CouldNotRun(result, result.check.error and document.place(result.check.error))
         return result
@@ -37,10 +37,10 @@ class Checks(ABC):
 
     def get(self, id: str) -> Result:
         """A check as it stands."""
-        return Result(self._check(id), self)
+        return Result(self._check(id), self.file)
 
     def list(self, **filters: Any) -> CheckPage:
-        """The newest first, by `state`, `verdict`, `name`, `owner`, `limit` and `offset`."""
+        """Checks, newest first, by `state`, `verdict`, `name`, `owner`, `limit` and `offset`."""
         return self._page(ListQuery(**filters))
 
     def compare(self, *checks: Result | str) -> Ranking:
@@ -60,7 +60,7 @@ class Checks(ABC):
 
     @abstractmethod
     def file(self, id: str, name: str, only: str = "") -> Iterable[bytes]:
-        """By the name that `Result.save` gives it. `only` filters a plot's panels."""
+        """A file, by the name that `Result.save` gives it. `only` filters a plot's panels."""
 
     @abstractmethod
     def _run(self, document: Document, show: Show) -> Check: ...
@@ -80,14 +80,14 @@ class Checks(ABC):
 
 @contextmanager
 def progress_bar(wanted: bool) -> Iterator[Show]:
-    """In a terminal or a notebook, and never in a log."""
+    """A progress bar in a terminal or a notebook, and none in a log."""
     if not wanted or not (sys.stderr.isatty() or "ipykernel" in sys.modules):
         yield lambda _: None
         return
     with tqdm(desc="Validating", unit=" fits", leave=False, smoothing=0) as bar:
 
         def show(progress: Progress) -> None:
-            bar.desc = "Fitting" + f" ({progress.failed} not ranked)" * bool(progress.failed)
+            bar.desc = f"Fitting ({progress.failed} not ranked)" if progress.failed else "Fitting"
             bar.total = progress.total
             bar.update(progress.done - bar.n)
 

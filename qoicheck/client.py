@@ -15,7 +15,7 @@ from qoicheck.checks import Checks, Show, progress_bar
 from qoicheck.result import Result
 from qoicheck.sources import Source, document_of
 from qoicheck_core.base.errors import BadSetting, DefinitionError, Problem
-from qoicheck_core.checks.cross_validation.elpd import Ranking
+from qoicheck_core.checks.cross_validation.ranking import Ranking
 from qoicheck_core.definition.document import Document
 from qoicheck_core.records.outline import Outline
 from qoicheck_store.views import Check, CheckPage, ListQuery
@@ -54,12 +54,14 @@ class Client(Checks):
         """Queues a check, and returns at once."""
         document, key = document_of(definition, fields), secrets.token_hex(16)
         reply = self._post("", document, key, shared=shared)
-        return Result(Check.model_validate_json(reply), self)
+        return Result(Check.model_validate_json(reply), self.file)
 
     def wait(self, check: Result | str, *, progress: bool = True) -> Result:
         """The check's result, once it has ended in whatever way."""
         with progress_bar(progress) as show:
-            return Result(self._wait(check if isinstance(check, str) else check.id, show), self)
+            return Result(
+                self._wait(check if isinstance(check, str) else check.id, show), self.file
+            )
 
     def cancel(self, id: str) -> None:
         self._send("POST", _path(id, "cancel"))

@@ -15,7 +15,8 @@ from qoicheck_core.definition.document import Document
 from qoicheck_core.records.outline import Outline
 from qoicheck_worker import settings
 from qoicheck_worker.pool import Pool
-lazy from qoicheck_core.checks.cross_validation.elpd import Ranking, ranking
+lazy from qoicheck_core.checks.cross_validation.ranking import Contender, Ranking, ranking
+lazy from qoicheck_core.checks.registry import KINDS
 lazy from qoicheck_store import files, lifecycle, queries, tables
 lazy from qoicheck_store.database import Database
 lazy from qoicheck_store.views import Check, CheckPage, ListQuery
@@ -49,10 +50,11 @@ class Local(Checks):
         return files.read(self._db, id, name, only)
 
     def _run(self, document: Document, show: Show) -> Check:
-        definition, workers = document.definition, settings.workers()
-        ahead = 1 if definition.on_observed_data else definition.replicates
-        with Pool(workers).running(ahead) as pool:
-            id = lifecycle.submit(db := self._db, definition, pool.validate(document))
+        definition = document.definition
+        with Pool(settings.workers()).running(ahead=1) as pool:
+            db = self._db
+            pool.start(KINDS[definition.kind].likely_fits(definition))
+            id = lifecycle.submit(db, definition, pool.validate(document))
             idle = threading.Event()
             try:
                 with local_workers(db, pool, only=id, idle=idle.set) as wake:
@@ -76,4 +78,4 @@ class Local(Checks):
         return queries.page(self._db, tables.DEFAULT_USER, wanted)
 
     def _compare(self, ids: Sequence[str]) -> Ranking:
-        return ranking([queries.cross_validation(self._db, id) for id in ids])
+        return ranking([Contender.of(queries.stored(self._db, id)) for id in ids])

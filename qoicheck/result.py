@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -11,19 +12,18 @@ lazy import pandas
 lazy from pandas import DataFrame
 
 from qoicheck_core.base.errors import Problem
-lazy from qoicheck.checks import Checks
 lazy from qoicheck.terminal import as_text
-lazy from qoicheck_core.checks.real_data.findings import objections
-lazy from qoicheck_core.checks.real_data.records import Findings
+lazy from qoicheck_core.checks.registry import KINDS
 lazy from qoicheck_core.report.html.rendering import for_notebook
 lazy from qoicheck_store.views import Check
 
 Destination = str | os.PathLike[str]
+type ReadFile = Callable[[str, str, str], Iterable[bytes]]  # As `Checks.file`.
 
 
 @dataclass(frozen=True)
 class Plot:
-    """It shows itself in a notebook."""
+    """A plot's image, which shows itself in a notebook."""
 
     png: bytes = field(repr=False)
 
@@ -34,8 +34,8 @@ class Plot:
 class Result:
     """A check as it stood when this was made. `check` has every field that the API gives."""
 
-    def __init__(self, check: Check, checks: Checks) -> None:
-        self.check, self._checks = check, checks
+    def __init__(self, check: Check, read_file: ReadFile) -> None:
+        self.check, self._read_file = check, read_file
         self.id, self.state, self.verdict = check.id, check.state, check.verdict
 
     @property
@@ -48,24 +48,21 @@ class Result:
         return check.result.reason if check.result else str(check.error or f"It is {check.state}.")
 
     def assert_passed(self) -> None:
-        """For pytest. On real data, a sound fit without findings passes."""
+        """Raises unless the check passed. On real data, a sound fit without findings does."""
         __tracebackhide__ = True
-        result = self.check.result
-        if isinstance(result, Findings) and not self.verdict:
-            reasons = objections(result)
-        else:
-            reasons = [] if self.passed else [self.reason]
+        result, kind = self.check.result, KINDS[self.check.kind]
+        reasons = kind.objections(result) if result else [self.reason]
         if reasons:
             raise AssertionError(f"{' '.join(reasons)}\n\n{self}")
 
     @cached_property
     def comparisons(self) -> DataFrame:
-        """Of a calibration or an external check."""
+        """The comparisons of a calibration or an external check."""
         return self._of_result("comparisons")
 
     @cached_property
     def statistics(self) -> DataFrame:
-        """Of a check on real data."""
+        """The test statistics of a check on real data."""
         return self._of_result("statistics")
 
     @cached_property
@@ -84,12 +81,12 @@ class Result:
 
     def plot(self, name: str = "", *, only: str = "", file: Destination | None = None) -> Plot:
         """One of `check.plots`, by default the first. A `file` may be PNG, SVG or PDF."""
-        name = name or next(iter(self.check.plots), "ecdf_diff")
+        name = name or next(iter(self.check.plots), "")
         if name not in self.check.plots:
             raise LookupError(f"This check's plots are: {', '.join(self.check.plots) or 'none'}.")
         if file:
             self._write(name + Path(file).suffix.lower(), Path(file), only)
-        return Plot(b"".join(self._checks.file(self.id, f"{name}.png", only)))
+        return Plot(b"".join(self._read_file(self.id, f"{name}.png", only)))
 
     def report(self, file: Destination) -> None:
         """Writes one self-contained HTML file."""
@@ -98,9 +95,9 @@ class Result:
     def save(self, folder: Destination, *, only: str = "", draws: bool = False) -> list[str]:
         """Writes what `qoicheck run --out` does, and gives the files' names."""
         check, folder = self.check, Path(folder)
-        names = ["report.html"]
-        names += ["ranks.csv"] * check.has_ranks + ["observations.csv"] * check.has_observations
-        names += ["replicates.json", *["draws.jsonl"] * draws]
+        names = ["report.html", *(f"{table}.csv" for table in check.downloads), "replicates.json"]
+        if draws:
+            names.append("draws.jsonl")
         names += [f"{plot}.png" for plot in check.plots]  # Last, since `only` may match nothing.
         folder.mkdir(parents=True, exist_ok=True)
         (folder / "check.json").write_text(check.model_dump_json(indent=1), "utf-8")
@@ -115,7 +112,7 @@ class Result:
         return for_notebook(self.check, {n: self.plot(n).png for n in self.check.plots[:1]})
 
     def _write(self, name: str, file: Path, only: str = "") -> None:
-        pieces = self._checks.file(self.id, name, only)
+        pieces = self._read_file(self.id, name, only)
         with file.open("wb") as stream:
             stream.writelines(pieces)
 
@@ -125,7 +122,7 @@ class Result:
         return _frame([row.model_dump() for row in rows])
 
     def _of_file(self, key: str) -> DataFrame:
-        return _frame(json.loads(b"".join(self._checks.file(self.id, f"{key}.json")))[key])
+        return _frame(json.loads(b"".join(self._read_file(self.id, f"{key}.json", "")))[key])
 
 
 class CouldNotRun(Exception):

@@ -14,11 +14,10 @@ from rich.text import Text
 from qoicheck_core.base import tables
 from qoicheck_core.base.errors import Problem
 from qoicheck_core.base.tables import tone
-from qoicheck_core.checks import results
-from qoicheck_core.checks.cross_validation.elpd import Ranking
-from qoicheck_core.checks.real_data.tables import ranking_table
-from qoicheck_core.checks.results import AnyResult
-from qoicheck_core.records.outline import FAMILIES, Outline
+from qoicheck_core.checks.cross_validation.ranking import Ranking
+from qoicheck_core.checks.registry import KINDS
+from qoicheck_core.records.conclusion import Conclusion
+from qoicheck_core.records.outline import Outline
 from qoicheck_store.views import Check, CheckPage
 
 _MOST_ROWS = 40
@@ -41,7 +40,7 @@ def _console(*, stderr: bool = False) -> Console:
 
 
 def _plain(text: str) -> str:
-    """Without the control characters that a terminal would obey."""
+    """The text without the control characters that a terminal would obey."""
     return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", " ", text)
 
 
@@ -69,12 +68,12 @@ def print_check(check: Check, names: str = "", console: Console | None = None) -
         ended = f"{check.progress.done:,} of {check.progress.total:,} fits have ended"
         console.print(_plain(f"{check.state.capitalize()}: {ended}. {check.error or ''}".strip()))
         return
-    if not (found := results.tables(result, names)):
+    if not (found := KINDS[check.kind].tables(result, names)):
         console.print("\nNothing has that name.")
     for table in found:
-        _print_table(console, table, brief=not names and table.title == FAMILIES["automatic"])
+        _print_table(console, table)
     console.print()
-    for line in (*map(str, result.unchecked), results.fits_in_words(result, check.progress.reused)):
+    for line in (*map(str, result.unchecked), check.fits_in_words):
         console.print(_plain(line))
     _print_ending(console, result)
 
@@ -89,7 +88,13 @@ def print_page(page: CheckPage) -> None:
     rows = [
         tables.Row(
             (
-                *(c.verdict or c.state, c.id, c.name, c.kind, c.owner + " (shared)" * c.shared),
+                *(
+                    c.verdict or c.state,
+                    c.id,
+                    c.name,
+                    c.kind,
+                    f"{c.owner} (shared)" if c.shared else c.owner,
+                ),
                 *(
                     f"{c.created_at.astimezone():%Y-%m-%d %H:%M}",
                     f"{c.progress.done}/{c.progress.total}",
@@ -103,17 +108,17 @@ def print_page(page: CheckPage) -> None:
     columns = "outcome", "id", "name", "kind", "owner", "submitted", "fits"
     if rows:
         table = tables.Table(title, columns, rows, 5, details=("kind", "owner", "submitted"))
-        _print_table(_console(), table, brief=False, most=len(rows))
+        _print_table(_console(), table, most=len(rows))
     else:
         _console().print("There are no such checks.")
 
 
 def print_ranking(ranking: Ranking) -> None:
-    _print_table(console := _console(), ranking_table(ranking), brief=False)
+    _print_table(console := _console(), ranking.table())
     _print_ending(console, ranking)
 
 
-def _print_ending(console: Console, result: AnyResult | Ranking) -> None:
+def _print_ending(console: Console, result: Conclusion | Ranking) -> None:
     _print_warnings(console, result.warnings)
     word = f"{result.verdict.upper()}. " if result.verdict else ""
     style = f"bold {_STYLES[tone(result.verdict)]}"
@@ -125,11 +130,10 @@ def _print_warnings(console: Console, warnings: Sequence[str]) -> None:
         console.print(Text.assemble(("Warning: ", "yellow"), _plain(warning)))
 
 
-def _print_table(
-    console: Console, table: tables.Table, *, brief: bool, most: int = _MOST_ROWS
-) -> None:
-    """If `brief`, it shows few of the rows that are in order."""
-    shown = table.rows[: min(max(len(table.trouble()), _MOST_PASSES) if brief else most, most)]
+def _print_table(console: Console, table: tables.Table, most: int = _MOST_ROWS) -> None:
+    shown = table.rows[
+        : min(max(len(table.trouble()), _MOST_PASSES) if table.brief else most, most)
+    ]
     left_out = table.details if console.width < _WIDE else ()
     kept = [i for i in table.used() if table.columns[i] not in left_out]
     columns = [
@@ -151,11 +155,9 @@ def _print_table(
     console.print(f"\n{table.title}", grid)
     if rest := Counter(row.finding for row in table.rows[len(shown) :]):
         counts = ", ".join(f"{count} {finding}" for finding, count in rest.items() if finding)
-        more = f"and {rest.total()} more{': ' * bool(counts)}{counts}. --json lists them all."
-        console.print(more, style="dim")
-    for i, row in enumerate(table.to_explain()):
-        console.print(
-            Text.assemble(
-                "\n" * (i == 0), (f"{_plain(row.subject)}: ", "bold"), _plain(row.summary)
-            )
-        )
+        more = f"{rest.total()} more: {counts}" if counts else f"{rest.total()} more"
+        console.print(f"and {more}. --json lists them all.", style="dim")
+    if explained := table.to_explain():
+        console.print()
+    for row in explained:
+        console.print(Text.assemble((f"{_plain(row.label)}: ", "bold"), _plain(row.summary)))

@@ -12,7 +12,7 @@ from qoicheck.cli import app
 from qoicheck_core.definition.document import Document
 from qoicheck_core.definition.fields import Definition, Grid, Holdout, Sampler
 from qoicheck_core.language.distributions import DISTRIBUTIONS
-from qoicheck_core.language.functions import FUNCTIONS
+from qoicheck_core.language.functions.registry import FUNCTIONS
 from qoicheck_core.language.signatures import usage
 from qoicheck_core.stan.toolchain import install_from_conda_forge
 from support import EXAMPLES, ROOT, servers

@@ -3,12 +3,13 @@
 import re
 import signal
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, get_args
 
 import typer
 
 from qoicheck.cli.options import Draws, Json, Only, Out, Server, checks_on, prepare, present
 from qoicheck.cli.status import Status, reporting_errors, stop
+from qoicheck_core.definition.kinds import KindName
 lazy import qoicheck
 lazy from qoicheck import terminal
 lazy from qoicheck_core.definition.document import Document
@@ -16,13 +17,8 @@ lazy from qoicheck_core.definition.document import Document
 app = typer.Typer()
 
 File = Annotated[Path, typer.Argument(metavar="FILE", help="The definition, in YAML or JSON.")]
-Kind = Annotated[
-    str | None,
-    typer.Option(
-        help="Replace the definition's: calibration, prior_predictive, posterior_predictive, "
-        "holdout, cross_validation or sensitivity."
-    ),
-]
+_KINDS = ", ".join(get_args(KindName))
+Kind = Annotated[str | None, typer.Option(help=f"Replace the definition's: {_KINDS}.")]
 
 
 @app.command()

@@ -10,7 +10,7 @@ import typer
 lazy from qoicheck import terminal
 lazy from qoicheck.result import CouldNotRun
 lazy from qoicheck_core.base.errors import BadSetting, DefinitionError
-lazy from qoicheck_store.refusals import Refusal
+lazy from qoicheck_core.base.refusals import Refusal
 
 
 class Status(IntEnum):

@@ -7,12 +7,12 @@ from fnmatch import fnmatchcase
 
 @dataclass(frozen=True)
 class Row:
-    """`finding` is a word that colours the first cell, and `summary` a sentence on `subject`."""
+    """A row's cells. `finding` colours the first, and `summary` is a sentence on `label`."""
 
     cells: tuple[str, ...]
     finding: str = ""
     summary: str = ""
-    subject: str = ""
+    label: str = ""
 
     @property
     def tone(self) -> str:
@@ -33,9 +33,9 @@ def tone(finding: str | None) -> str:
 
 @dataclass(frozen=True)
 class Table:
-    """The first `labels` columns are words, and the others figures.
+    """A titled table, whose first `labels` columns are words and whose others are figures.
 
-    A narrow terminal leaves out the `details`.
+    A narrow terminal leaves out the `details`. If `brief`, it shows few rows that are in order.
     """
 
     title: str
@@ -43,6 +43,7 @@ class Table:
     rows: Sequence[Row]
     labels: int = 1
     details: tuple[str, ...] = ()
+    brief: bool = False
 
     def used(self) -> list[int]:
         """The columns that are not empty."""
@@ -54,8 +55,8 @@ class Table:
     def to_explain(self) -> list[Row]:
         """The few worst rows, and only one of each vector."""
         worst: dict[str, Row] = {}
-        for row in (row for row in self.trouble() if row.subject):
-            worst.setdefault(row.subject.partition("[")[0], row)
+        for row in (row for row in self.trouble() if row.label):
+            worst.setdefault(row.label.partition("[")[0], row)
         return list(worst.values())[:5]
 
 
@@ -63,8 +64,13 @@ def number(value: float | None, form: str = ".4g") -> str:
     return "" if value is None else format(value, form)
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
 def listed(labels: Sequence[str], most: int = 3) -> str:
-    return ", ".join(labels[:most]) + f" and {len(labels) - most:,} more" * (len(labels) > most)
+    first = ", ".join(labels[:most])
+    return f"{first} and {len(labels) - most:,} more" if len(labels) > most else first
 
 
 def p_text(p: float | None) -> str:

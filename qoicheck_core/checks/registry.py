@@ -1,32 +1,38 @@
-"""The kinds of check, as the fit process meets them."""
+"""The kinds of check, by the names that `definition/kinds.py` lists."""
 
-from typing import Protocol
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, Union, get_args
 
-from qoicheck_core.checks.calibration.plan import Plan
-from qoicheck_core.checks.calibration.preflight import preflight
-from qoicheck_core.checks.calibration.replicate import Calibration
-from qoicheck_core.checks.external.runner import External
-from qoicheck_core.checks.real_data.runner import Observed
+from qoicheck_core.base.errors import DefinitionError, Place
+from qoicheck_core.checks.kind import Kind
 from qoicheck_core.definition.fields import Definition
-from qoicheck_core.fitting.stored import Fetch
-from qoicheck_core.records.diagnostics import Tuning
+from qoicheck_core.definition.kinds import KindName
+from qoicheck_core.definition.writing import Written, written
+from qoicheck_core.records.conclusion import Conclusion
 from qoicheck_core.records.outline import Outline
-from qoicheck_core.records.payloads import ReplicateOutput
 
-
-class Runner(Protocol):
-    def run(self, number: int, tuning: Tuning | None, fetch: Fetch, /) -> ReplicateOutput: ...
+KINDS: frozendict[str, Kind[Any]] = frozendict(
+    (name, import_module(f"{__package__}.{name}.kind").KIND) for name in get_args(KindName)
+)
+if TYPE_CHECKING:
+    AnyResult = Conclusion
+else:
+    AnyResult = Union[*(kind.result_type for kind in KINDS.values())]
 
 
 def validate(definition: Definition) -> Outline:
-    if definition.on_observed_data:
-        return Observed(definition).outline()
-    return (
-        External(definition).outline() if definition.kind == "external" else preflight(definition)
-    )
+    """What a definition will do. Raises `DefinitionError` if it or an alternative is wrong."""
+    kind = KINDS[definition.kind]
+    kind.check_fields(definition)
+    for name in definition.alternatives:
+        try:
+            kind.check_fields(definition.alternative(name))
+        except DefinitionError as error:
+            [problem] = error.problems
+            raise Place(f"alternatives.{name}.{problem.field}").error(problem.message) from None
+    return kind.validate(definition)
 
 
-def open_runner(definition: Definition, outline: Outline) -> Runner:
-    if definition.on_observed_data:
-        return Observed(definition, outline)
-    return Calibration(Plan(definition), outline) if outline.engine else External(definition)
+def as_written(definition: Definition) -> Written:
+    """The definition as YAML and files, without the fields that its kind never reads."""
+    return written(definition, KINDS[definition.kind].unread_fields)

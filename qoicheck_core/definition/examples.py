@@ -12,7 +12,7 @@ _FOLDER = files("qoicheck_examples")
 
 @cache
 def titles() -> dict[str, str]:
-    """By each example's name."""
+    """Each example's title, by its name."""
     found = sorted(file.name for file in _FOLDER.iterdir() if file.name.endswith(".yaml"))
     return {name.removesuffix(".yaml"): _read(name)[1] for name in found}
 

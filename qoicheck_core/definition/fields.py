@@ -2,7 +2,7 @@
 
 import json
 import re
-from typing import Annotated, Any, Literal, Self, get_args
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     AfterValidator,
@@ -18,23 +18,17 @@ from pydantic_core import PydanticCustomError
 from qoicheck_core.base import limits
 from qoicheck_core.base.errors import suggestion
 from qoicheck_core.base.frozen import Frozen
+from qoicheck_core.definition.kinds import KindName
 
-ObservedKind = Literal[
-    "prior_predictive", "posterior_predictive", "holdout", "cross_validation", "sensitivity"
-]
-Kind = Literal["calibration", ObservedKind, "external"]
 EngineName = Literal["stanli", "cmdstan", "rejection"]
 Metric = Literal["diag_e", "dense_e", "unit_e"]
 Approximation = Literal["laplace", "pathfinder", "advi"]
 
 
 def _exponent_as_number(value: object) -> object:
-    """R users write 1000 as `1e3`."""
-    return (
-        float(value)
-        if isinstance(value, str) and re.fullmatch(r"[0-9.]+[eE]\+?\d", value)
-        else value
-    )
+    """The number behind a text such as `1e3`, as R users write 1000."""
+    is_exponent = isinstance(value, str) and re.fullmatch(r"[0-9.]+[eE]\+?\d", value)
+    return float(str(value)) if is_exponent else value
 
 
 _AnyCase = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
@@ -65,7 +59,7 @@ SUBMITTED = "submitted"  # As the context of validation.
 
 
 def _at_most(limit: int) -> AfterValidator:
-    """Only a new definition is held to it. A stored one must open under any later settings."""
+    """A limit on new definitions only. A stored one must open under any later settings."""
 
     def check(value: Any, info: ValidationInfo) -> Any:
         size = len(value) if isinstance(value, dict) else value
@@ -177,7 +171,7 @@ class Definition(_Section):
     """One check. It is data: no part of it is run as Python."""
 
     name: str = Field(default="Unnamed check", max_length=200, pattern=r"^[^\x00-\x1f\x7f-\x9f]*$")
-    kind: Annotated[Kind, _AnyCase] = "calibration"
+    kind: Annotated[KindName, _AnyCase] = "calibration"
     model: str = Field(default="", description="The Stan program")
     includes: dict[str, str] = Field(default_factory=dict, description="Texts for `#include`")
     prior: str = Field(default="", description="Statements that draw the parameters")
@@ -214,16 +208,8 @@ class Definition(_Section):
     max_rank: Annotated[int, _at_most(limits.MAX_RANK)] = Field(default=99, ge=1)
     sampler: Sampler = Sampler()
 
-    @property
-    def on_observed_data(self) -> bool:
-        return self.kind in get_args(ObservedKind)
-
-    @property
-    def is_fitted_by_stan(self) -> bool:
-        return self.kind != "prior_predictive" and self.sampler.engine != "rejection"
-
     def alternative(self, name: str, context: object = None) -> Definition:
-        """Its `includes`, `grids`, `quantities` and `sampler` add to this one's."""
+        """An alternative in full. Its `includes`, `grids`, `quantities` and `sampler` are added."""
         own = self.model_dump(exclude={"alternatives"})
         for field, value in self.alternatives[name].items():
             merges = isinstance(own[field], dict) and isinstance(value, dict)
@@ -237,42 +223,6 @@ class Definition(_Section):
         if isinstance(given, dict) and all(given.get(key) is None for key in deciding):
             return given | {"replicates": 100}
         return given
-
-    @model_validator(mode="after")
-    def _has_what_its_kind_needs(self) -> Self:
-        if self.kind == "external":
-            if self.values is None:
-                raise _at("values", "This field is required.")
-            for name in ("quantities", "grids", "discard_if"):
-                if getattr(self, name):
-                    raise _at(name, "An external check ranks its `values` as they are given.")
-            return self
-        if self.values is not None:
-            raise _at("values", "Only a check with `kind: external` reads it.")
-        if not self.model and self.is_fitted_by_stan:
-            raise _at("model", "This field is required.")
-        if not self.is_fitted_by_stan:
-            who = "`engine: rejection`" if self.kind != "prior_predictive" else "This kind of check"
-            if not self.prior:
-                raise _at(
-                    "prior",
-                    f"{who} draws from the prior, so it needs statements for that. The prior must "
-                    "be proper: a flat one cannot be drawn from.",
-                )
-            if not self.response:
-                raise _at("response", f"{who} needs statements that draw the outcome.")
-        if self.on_observed_data:
-            return self
-        given = [name for name in ("prior", "simulator", "datasets") if getattr(self, name)]
-        if not given:
-            raise _at(
-                "prior",
-                "This field is required, or else `simulator` or `datasets`. Calibration draws from "
-                "the prior, which must be proper.",
-            )
-        if len(given) > 1:
-            raise _at(given[1], f"It takes the place of `{given[0]}`. Give only one of the two.")
-        return self
 
     @model_validator(mode="after")
     def _limits_are_in_order(self) -> Self:

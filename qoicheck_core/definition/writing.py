@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any
 
 import yaml
@@ -19,7 +19,7 @@ class Written(Frozen):
 
 class _Dumper(yaml.SafeDumper):
     def represent_str(self, data: str) -> yaml.ScalarNode:
-        """YAML cannot keep a tab, or a space at a line's end, in a literal block."""
+        """Several lines as a literal block, which can keep no tab and no space at a line's end."""
         if "\n" not in data:
             return super().represent_str(data)
         lines = (line.expandtabs(4).rstrip() for line in re.split(r"\r\n?|\n", data.rstrip()))
@@ -34,7 +34,8 @@ _Dumper.add_representer(list, _Dumper.represent_list)
 _Dumper.add_representer(str, _Dumper.represent_str)
 
 
-def written(definition: Definition) -> Written:
+def written(definition: Definition, unread: Collection[str] = ()) -> Written:
+    """The definition as YAML and files, without the `unread` fields."""
     files: dict[str, str] = {}
 
     def with_files(value: Any, path: tuple[str, ...]) -> Any:
@@ -48,8 +49,7 @@ def written(definition: Definition) -> Written:
         files[name := f"{name}.{'json' if is_json(text) else 'csv'}"] = text
         return {"file": name}
 
-    unused = {"replicates"} if definition.on_observed_data else None
-    fields = definition.model_dump(mode="json", exclude_defaults=True, exclude=unused)
+    fields = definition.model_dump(mode="json", exclude_defaults=True, exclude=set(unread))
     fields["seed"] = definition.seed
     options: dict[str, Any] = {"sort_keys": False, "allow_unicode": True, "width": 10**6}
     return Written(text=yaml.dump(with_files(fields, ()), Dumper=_Dumper, **options), files=files)

@@ -5,8 +5,8 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from qoicheck_core.base.arrays import Array
-from qoicheck_core.base.errors import DefinitionError, EngineFault, Place
-from qoicheck_core.definition.fields import Definition, EngineName, Sampler
+from qoicheck_core.base.errors import DefinitionError, EngineFault
+from qoicheck_core.definition.fields import EngineName, Sampler
 from qoicheck_core.fitting.prior_inference import PriorInference
 from qoicheck_core.fitting.rules import Rules
 from qoicheck_core.fitting.stan_inference import StanInference
@@ -15,7 +15,6 @@ from qoicheck_core.fitting.witnessing import START_POINTS
 from qoicheck_core.model.model import Model
 from qoicheck_core.stan.data import DataRejected, to_json
 from qoicheck_core.stan.engine import Nuts
-from qoicheck_core.stan.program import Program
 from qoicheck_core.stan.stanli_engine import StanliEngine, StanliPosterior, Unsupported
 from qoicheck_core.stan.witness.confirming import Witness
 from qoicheck_core.stan.witness.interpreted import why_not_interpreted
@@ -23,21 +22,10 @@ from qoicheck_core.stan.witness.interpreted import why_not_interpreted
 ROUGH_DRAWS = 2
 
 
-def program_of(definition: Definition) -> Program:
-    """It is empty under `engine: rejection`."""
-    code = "" if definition.sampler.engine == "rejection" else definition.model
-    program = Program(code, "model", definition.includes)
-    if definition.is_fitted_by_stan and not program.parameters:
-        raise Place("model").error("The program has no parameters, so there is nothing to fit.")
-    return program
-
-
-def open_inference(
-    definition: Definition, names: Model, engine: EngineName, rules: Rules, *, rewrites: bool
-) -> Inference:
+def open_inference(model: Model, engine: EngineName, rules: Rules, *, rewrites: bool) -> Inference:
     if engine == "rejection":
-        return PriorInference(definition, names, rules.kept, rejecting=True)
-    return StanInference(names.program, engine, rules, names.mentioned(), rewrites=rewrites)
+        return PriorInference(model, rules.kept, rejecting=True)
+    return StanInference(model.program, engine, rules, model.mentioned(), rewrites=rewrites)
 
 
 def asked_engine(sampler: Sampler) -> str:
@@ -53,13 +41,13 @@ class DryRun:
     warnings: tuple[str, ...] = ()
 
 
-def dry_run(definition: Definition, names: Model, data: Mapping[str, Array]) -> DryRun:
+def dry_run(model: Model, data: Mapping[str, Array]) -> DryRun:
     """Tries the data on stanli. It does so for CmdStan too, since compiling is slow."""
-    asked, program = asked_engine(definition.sampler), names.program
-    if not definition.is_fitted_by_stan:
-        prior = PriorInference(definition, names, ROUGH_DRAWS, rejecting=False)
+    asked, program = asked_engine(model.definition.sampler), model.program
+    if not model.is_fitted_by_stan:
+        prior = PriorInference(model, ROUGH_DRAWS, rejecting=False)
         return DryRun("rejection", prior.fit(data, 1).draws)
-    with names.placing_rejections():
+    with model.placing_rejections():
         try:
             posterior = StanliEngine(program).given(to_json(data), seed=1)
         except DefinitionError as error:
@@ -74,7 +62,7 @@ def dry_run(definition: Definition, names: Model, data: Mapping[str, Array]) -> 
 
 
 def _witnessed(posterior: StanliPosterior, asked: str) -> DryRun:
-    """A disagreement is left to the first fit, whose worker knows whether there is a CmdStan."""
+    """The dry run that the witness allows. The first fit's worker deals with a disagreement."""
     if asked == "stanli" and why_not_interpreted(posterior.program):
         warning = "stanli's values cannot be confirmed for this program, and it miscomputes some. "
         return DryRun("stanli", warnings=(warning + "`engine: cmdstan` is the safe choice.",))

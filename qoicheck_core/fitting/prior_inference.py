@@ -8,7 +8,6 @@ import numpy as np
 from qoicheck_core.base.arrays import Array
 from qoicheck_core.base.errors import Place
 from qoicheck_core.base.versions import DRAWN_WITH, VERSIONS
-from qoicheck_core.definition.fields import Definition
 from qoicheck_core.fitting.stored import FitRecord, StoredFit
 from qoicheck_core.language.arrays import describe, real, shape_of, size_of
 from qoicheck_core.language.distributions.overflow import Overflow, tolerating
@@ -24,31 +23,24 @@ _MOST_UNSEEN = 10**7  # Tries, after which the rate so far decides whether to go
 
 
 class PriorInference:
-    """With `rejecting`, it keeps the draws whose outcomes equal the data's after rounding."""
+    """Draws from the prior. If `rejecting`, those whose rounded outcomes equal the data's."""
 
     without_unread = None
 
-    def __init__(
-        self, definition: Definition, names: Model, wanted: int, *, rejecting: bool
-    ) -> None:
+    def __init__(self, model: Model, wanted: int, *, rejecting: bool) -> None:
+        definition = model.definition
         self._wanted, self._digits = wanted, definition.sampler.digits
-        binder = Binder(names, "predictive")
-        drawn = [statement for statement in names.block("prior") if statement.drawn]
+        binder = Binder(model, "predictive")
+        drawn = [statement for statement in model.block("prior") if statement.drawn]
         self._parameters = {s.name: binder.bind(Name(s.place, s.name)) for s in drawn}
-        uses = [Name(names.model[name].place, name) for name in names.outcomes * rejecting]
+        uses = map(model.use, model.outcomes) if rejecting else ()
         self._outcomes = {use: binder.on(REPLICATED, use) for use in uses}
         if missing := first_missing(*self._parameters.values(), *self._outcomes.values()):
             raise missing.use.place.error(f"`{missing.use}` needs a statement in `prior`.")
         self.version = VERSIONS["qoicheck"]
         texts = definition.model_dump(include={"prior", "data", "response", "observed", "grids"})
-        self.identity: Sequence[object] = (
-            "rejection",
-            DRAWN_WITH,
-            texts,
-            wanted,
-            self._digits,
-            rejecting,
-        )
+        settings = wanted, self._digits, rejecting
+        self.identity: Sequence[object] = "rejection", DRAWN_WITH, texts, *settings
 
     def confirm(self, data: Mapping[str, Array], seed: int, fit: StoredFit) -> None:
         """No engine has made its draws, so there is nothing to witness."""
@@ -74,7 +66,7 @@ class PriorInference:
     def _batches(
         self, data: Mapping[str, Array], seed: int
     ) -> Iterator[tuple[int, int, dict[Node, Array]]]:
-        """With the draws tried and the numbers simulated so far. They grow from a single draw."""
+        """Growing batches of draws, each after the draws tried and numbers simulated so far."""
         side = Side(seed, 0, 2**62, {name: x[np.newaxis] for name, x in data.items()}, {})
         roots: Sequence[Node] = [*self._parameters.values(), *self._outcomes.values()]
         tried, size, overflow = 0, 1, Overflow()

@@ -78,24 +78,24 @@ def stored_or_new(
     data: Mapping[str, Array],
     seed: int,
     tuning: Tuning | None,
-    outcome: ReplicateOutput,
+    output: ReplicateOutput,
     fetch: Fetch,
 ) -> tuple[StoredFit, ReplicateOutput]:
-    """The fit, and the outcome that records it."""
+    """The fit, and the output that records it."""
     key = _key([*inference.identity, tuning and tuning.model_dump(), seed], data)
-    if stored := fetch(key, outcome):
+    if stored := fetch(key, output):
         fit = StoredFit.from_bytes(stored)
     else:
         try:
-            fit = inference.fit(data, seed, tuning, outcome.record.replicate)
+            fit = inference.fit(data, seed, tuning, output.record.replicate)
         except GeneratingFailed:
             if not inference.without_unread:
                 raise
-            return stored_or_new(inference.without_unread, data, seed, tuning, outcome, fetch)
+            return stored_or_new(inference.without_unread, data, seed, tuning, output, fetch)
         if sum(x.nbytes for x in fit.draws.values()) <= _LARGEST_BYTES:
             payload = pack_with(fit.record, fit.draws)
-            outcome = replace(outcome, new_fits={**outcome.new_fits, key: payload})
-    return fit, replace(outcome, fit_key=key).changed(
+            output = replace(output, new_fits={**output.new_fits, key: payload})
+    return fit, replace(output, fit_key=key).changed(
         engine_version=inference.version,
         diagnostics=fit.record.diagnostics,
         trials=fit.record.trials,

@@ -66,7 +66,7 @@ def as_array(value: Any, subject: str, place: Place) -> Array:
         if isinstance(cell, list | dict):
             raise place.error(f"{subject} must be a number, or lists of equal length.")
         if cell is None or cell in ("NA", ""):
-            where = f" at [{', '.join(str(i + 1) for i in index)}]" * bool(index)
+            where = f" at [{', '.join(str(i + 1) for i in index)}]" if index else ""
             raise place.error(f"{subject} has a missing value{where}.")
     words = [str(cell) for cell in cells.ravel().tolist()]
     if not any("_" in word for word in words):  # Python would read the label `1_2` as 12.

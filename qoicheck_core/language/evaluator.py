@@ -29,8 +29,8 @@ from qoicheck_core.language.arrays import (
 from qoicheck_core.language.categories import propagate_empty
 from qoicheck_core.language.distributions import DISTRIBUTIONS, overflow
 from qoicheck_core.language.distributions.applied import DENSITIES, Distribution, resample
-from qoicheck_core.language.functions import FUNCTIONS
 from qoicheck_core.language.functions.learnt import part
+from qoicheck_core.language.functions.registry import FUNCTIONS
 from qoicheck_core.language.indexing import select
 from qoicheck_core.language.labels import (
     common_labels,

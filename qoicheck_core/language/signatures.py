@@ -7,7 +7,7 @@ from qoicheck_core.base.errors import suggestion
 from qoicheck_core.language.distributions import DISTRIBUTIONS
 from qoicheck_core.language.distributions.applied import DENSITIES
 from qoicheck_core.language.distributions.univariate import Univariate
-from qoicheck_core.language.functions import FUNCTIONS
+from qoicheck_core.language.functions.registry import FUNCTIONS
 from qoicheck_core.language.syntax import Call, Expression, Name, Operation, Statement, Text
 
 RESAMPLE = "resample"

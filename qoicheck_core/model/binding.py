@@ -8,7 +8,7 @@ from collections.abc import Collection
 from functools import cache
 from typing import Literal
 
-from qoicheck_core.language.syntax import Name, Statement, names_in
+from qoicheck_core.language.syntax import Expression, Name, Statement, names_in
 from qoicheck_core.model.covariates import Covariates
 from qoicheck_core.model.graph import Given, Missing, Node, Rows, Rule, Spread, Varies, is_on_grid
 from qoicheck_core.model.grids.grid import Grid
@@ -19,19 +19,20 @@ SideName = Literal["prior", "posterior", "predictive"]
 
 
 class Binder:
-    """On the posterior side, the names in `recompute` follow their statements and not Stan."""
+    """Resolves one side's names to nodes. Those in `recompute` follow their own statements."""
 
-    def __init__(self, names: Model, side: SideName, recompute: Collection[str] = ()) -> None:
-        self._names = names
+    def __init__(self, model: Model, side: SideName, recompute: Collection[str] = ()) -> None:
+        self._model = model
         self._side = side
-        self._covariates = Covariates(names)
-        self._predictors = names.needed_by(s.name for s in names.block("response"))
-        given = dict.fromkeys(names.supply.gives, Varies.BY_REPLICATE)
+        self._statements = dict(model.statements)
+        self._covariates = Covariates(model)
+        self._predictors = model.needed_by(s.name for s in model.block("response"))
+        given = dict.fromkeys(model.supply.gives, Varies.BY_REPLICATE)
         if side == "posterior":
-            given = dict.fromkeys(names.known_when_fitting(), Varies.BY_REPLICATE)
-            given |= dict.fromkeys(names.outputs, Varies.BY_DRAW)
+            given = dict.fromkeys(model.known_when_fitting(), Varies.BY_REPLICATE)
+            given |= dict.fromkeys(model.outputs, Varies.BY_DRAW)
         elif side == "predictive":
-            drawn = (statement.name for statement in names.block("data") if statement.drawn)
+            drawn = (statement.name for statement in model.block("data") if statement.drawn)
             given = dict.fromkeys(drawn, Varies.BY_REPLICATE)
         self._given = {n: Given(n, varies) for n, varies in given.items() if n not in recompute}
         self.rule = cache(self._make_plain_rule)
@@ -44,27 +45,32 @@ class Binder:
     def bind(self, use: Name) -> Node:
         if not use.grid:
             return self._plain(use)
-        grid = self._names.grids[use.grid]
+        grid = self._model.grids[use.grid]
         if not self._is_predicted(use.name, grid):
-            source = self._names.supply.gives[use.name].field
+            source = self._model.supply.gives[use.name].field
             reason = f"only `{source}` gives it. Give it a statement in `response`"
             return Missing(use, f"`{use.name}` is not on the grid `{grid.name}`: {reason}")
         return self.on(grid, use)
+
+    def define(self, name: str, expression: Expression) -> Name:
+        """Adds a quantity of the check's own. No name of the user's has a space or a bracket."""
+        self._statements.setdefault(name, Statement(expression.place, name, expression))
+        return Name(expression.place, name)
 
     def on(self, grid: Grid, use: Name) -> Node:
         return self._on_grid(use, grid, len(grid.statements))
 
     def _is_predicted(self, name: str, grid: Grid) -> bool:
-        """A supplied outcome without a statement would be the data's, whatever the grid."""
-        names = self._names
-        read = name in self._predictors or name in names.program.parameters or grid.sets(name)
-        return read or not names.is_only_supplied(name)
+        """Whether a grid can give the name. It cannot give an outcome that is only supplied."""
+        model = self._model
+        read = name in self._predictors or name in model.program.parameters or grid.sets(name)
+        return read or not model.is_only_supplied(name)
 
     def _plain(self, use: Name) -> Node:
-        use = self._names.as_observed(use)
+        use = self._model.as_observed(use)
         if use.name in self._given:
             return self._given[use.name]
-        statement = self._names.statements.get(use.name)
+        statement = self._statements.get(use.name)
         if statement is None:
             reason = "is not on the prior side: only the Stan program defines it, so it has no "
             reason += "true value"
@@ -73,15 +79,15 @@ class Binder:
                 reason += "leave it out, since it is too large or nothing is fitted"
             return Missing(use, f"`{use.name}` {reason}")
         if statement.drawn and self._side == "posterior":
-            kind = "a parameter" if use.name in self._names.of_prior() else "a latent draw"
-            reason = f"it is {kind} that the Stan program neither outputs nor is given"
+            what = "a parameter" if use.name in self._model.of_prior() else "a latent draw"
+            reason = f"it is {what} that the Stan program neither outputs nor is given"
             return Missing(use, f"`{use.name}` is not on the posterior side: {reason}")
         return self.rule(statement)
 
     def _elsewhere(self, use: Name, statement: Statement) -> Node:
-        """Off the statement's own grid. The model reads a table's column as it is in the file."""
-        if use.grid and self._names.model.get(statement.name) is statement:
-            grid = self._names.grids[use.grid]
+        """The name off the statement's own grid. The model reads a column as it is in the file."""
+        if use.grid and self._model.generative.get(statement.name) is statement:
+            grid = self._model.grids[use.grid]
             return self._factor(grid, [column.name for column in grid.columns].index(use.name))
         return self.bind(use)
 
@@ -92,11 +98,11 @@ class Binder:
 
     def _on_grid(self, use: Name, grid: Grid, above: int) -> Node:
         """The name on the grid, given its first `above` statements."""
-        use = self._names.as_observed(use) if grid.observes else use
+        use = self._model.as_observed(use) if grid.observes else use
         own = [statement.name for statement in grid.statements[:above]]
         if use.name in own:
             return self._own_node(grid, above - 1 - own[::-1].index(use.name))
-        statement = self._names.statements.get(use.name)
+        statement = self._statements.get(use.name)
         if use.name == ROWS and (grid.has_own_rows or not statement):
             return self._rows(grid)
         if statement and self._changes(use.name, grid, above):
@@ -108,7 +114,7 @@ class Binder:
 
     def _is_carried(self, name: str, grid: Grid) -> bool:
         """Whether a name that only Stan defines has the fit's value on the grid."""
-        return name in (self._names.outputs if grid.is_data else self._names.program.parameters)
+        return name in (self._model.outputs if grid.is_data else self._model.program.parameters)
 
     def _make_rows(self, grid: Grid) -> Rows:
         first = len(grid.columns)
@@ -166,7 +172,7 @@ class Binder:
             return True
         if name == ROWS and grid.has_own_rows:
             return True
-        statement = self._names.statements.get(name)
+        statement = self._statements.get(name)
         if statement is None:
             return name != ROWS and not self._is_carried(name, grid)
         if statement.place.field == "response":

@@ -29,26 +29,25 @@ def is_summary(node: Expression) -> bool:
 
 
 class Covariates:
-    def __init__(self, names: Model) -> None:
-        self._names = names
-        self._model = names.model
-        self._axes = RowAxes(names)
-        outcomes = {statement.name for statement in names.block("response")}
-        self._drawn = set(names.known_when_fitting()) - outcomes - set(names.of_prior())
+    def __init__(self, model: Model) -> None:
+        self._model = model
+        self._axes = RowAxes(model)
+        outcomes = {statement.name for statement in model.block("response")}
+        self._drawn = set(model.known_when_fitting()) - outcomes - set(model.of_prior())
         self.has = cache(self._has)
         self.frozen = cache(self._frozen)
         self._holds_statistic = cache(self._find_statistic)
 
     def _has(self, name: str) -> bool:
         """Whether the name depends on no parameter and no outcome."""
-        statement = self._model.get(name)
+        statement = self._model.generative.get(name)
         if statement is None or statement.drawn:
             return name in self._drawn
         return self._within(statement.expression)
 
     def columns_behind(self, name: str) -> list[str]:
         """The observed or drawn names that it is computed from."""
-        needed = (self._model[other] for other in sorted(self._names.needed_by([name])))
+        needed = (self._model.generative[other] for other in sorted(self._model.needed_by([name])))
         return [s.name for s in needed if s.drawn or isinstance(s.expression, Column)]
 
     def _within(self, node: Expression) -> bool:
@@ -56,7 +55,7 @@ class Covariates:
 
     def _frozen(self, statement: Statement) -> set[Name]:
         """The names that keep their fitted values, since a statistic is taken of them."""
-        if self._model.get(statement.name) is not statement:
+        if self._model.generative.get(statement.name) is not statement:
             return set()
         nodes = list(walk(statement.expression))
         return {*self._reduced(node) for node in nodes} | {*self._counted(node) for node in nodes}
@@ -111,7 +110,7 @@ class Covariates:
     def _find_statistic(self, node: Expression) -> bool:
         """Whether a statistic of the covariates is in it, or is named in it."""
         if isinstance(node, Name):
-            statement = None if node.grid else self._model.get(node.name)
+            statement = None if node.grid else self._model.generative.get(node.name)
             if statement is None or statement.drawn or any(self._axes.of(node)):
                 return False
             return self._holds_statistic(statement.expression)
@@ -119,7 +118,7 @@ class Covariates:
 
     def learnt_from(self, statement: Statement) -> set[Name]:
         """The names inside `codes` and `smooth`, whose fitted values they need as well."""
-        if self._model.get(statement.name) is not statement:
+        if self._model.generative.get(statement.name) is not statement:
             return set()
         calls = [node for node in walk(statement.expression) if group_of(node) == "Learnt"]
         return {*names_in(call) for call in calls}

@@ -87,7 +87,7 @@ class Rule:
 
         def parts(node: Expression) -> list[Expression]:
             if isinstance(node, Name):
-                return [node] * (self.inputs[node].varies < Varies.BY_DRAW)
+                return [node] if self.inputs[node].varies < Varies.BY_DRAW else []
             within = [*parts(child) for child in node.children()]
             return [node] if tuple(within) == node.children() else within
 

@@ -31,23 +31,24 @@ def refuse_absent_columns(rule: Rule, fitted: FittedShapes) -> None:
 def naming_the_grid(
     error: DefinitionError, rule: Rule, lookup: Callable[[Name], Array]
 ) -> DefinitionError:
-    """A statement of the model is right for the data, so its fault on a grid lies with the grid."""
+    """The error, laid on the grid, since the model's own statements are right for the data."""
     [problem] = error.problems
     message = problem.message
     grid = rule.rows.grid if rule.rows else None
     if any(words in message for words in ("a vector of", "matrix", "Index", "needs more")):
         with suppress(VariesByDraw):
-            shapes = {
+            clauses = [
                 f"`{use}` is {describe(shape)}"
-                + ", as in the data" * bool(grid and not is_on_grid(source)): None
+                + (", as in the data" if grid and not is_on_grid(source) else "")
                 for use, source in rule.inputs.items()
                 if (grid or use.grid) and (shape := shape_of(lookup(use)))
-            }
-            message += f" There {'; '.join(shapes)}." * bool(shapes)
+            ]
+            if clauses:
+                message += f" There {'; '.join(dict.fromkeys(clauses))}."
     if grid and "Index" in message and (levels := _levels(rule)):
         message += f" Size it for all the levels: `length(unique({levels}))`."
-    if grid and rule.statement not in grid.statements:
-        message = f"On the grid `{grid.name}`: " * (grid is not REPLICATED) + message
+    if grid and grid is not REPLICATED and rule.statement not in grid.statements:
+        message = f"On the grid `{grid.name}`: {message}"
     return type(error)(problem.changed(message=message))
 
 

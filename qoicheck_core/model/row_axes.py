@@ -3,7 +3,7 @@
 from functools import cache
 
 from qoicheck_core.language.distributions import DISTRIBUTIONS
-from qoicheck_core.language.functions import FUNCTIONS
+from qoicheck_core.language.functions.registry import FUNCTIONS
 from qoicheck_core.language.syntax import (
     Call,
     Column,
@@ -26,9 +26,9 @@ LENGTHS = ("length", "size", "num_elements", "rows")
 _TO_ONE_NUMBER = (*LENGTHS, "cols", "dot_self", "dot_product", "determinant", "log_determinant")
 
 
-def row_counts(names: Model) -> set[str]:
+def row_counts(model: Model) -> set[str]:
     """The names that count the data's rows, such as `N`."""
-    outcomes = (names.program.data.get(s.name) for s in names.block("response"))
+    outcomes = (model.program.data.get(s.name) for s in model.block("response"))
     return {ROWS} | {declared.sizes[0] for declared in outcomes if declared and declared.sizes}
 
 
@@ -43,9 +43,9 @@ def product(left: Axes, right: Axes) -> Axes:
 
 
 class RowAxes:
-    def __init__(self, names: Model) -> None:
-        self._names = names
-        self._counts = row_counts(names)
+    def __init__(self, model: Model) -> None:
+        self._model = model
+        self._counts = row_counts(model)
         self.of = cache(self._of)
         self.is_count = cache(self._is_count)
 
@@ -54,7 +54,7 @@ class RowAxes:
         if isinstance(node, Call) and node.name in LENGTHS:
             return True
         if isinstance(node, Name):
-            statement = None if node.grid else self._names.model.get(node.name)
+            statement = None if node.grid else self._model.generative.get(node.name)
             defined = statement and not statement.drawn and self.is_count(statement.expression)
             return node.name in self._counts or bool(defined)
         parts = [part for part in node.children() if names_in(part)]
@@ -87,12 +87,12 @@ class RowAxes:
         return self._widest(node.children())
 
     def _of_name(self, use: Name) -> Axes:
-        statement = None if use.grid else self._names.model.get(use.name)
-        declared = self._names.program.data.get(use.name)
+        statement = None if use.grid else self._model.generative.get(use.name)
+        declared = self._model.program.data.get(use.name)
         sizes = declared.sizes if declared else ()
         if any(by_row := tuple(size in self._counts for size in sizes)):
             return by_row
-        if statement is None or self._names.is_only_supplied(use.name):
+        if statement is None or self._model.is_only_supplied(use.name):
             return _rows_first(len(sizes) if declared else 1)
         return self.of(statement.expression)
 

@@ -48,7 +48,7 @@ type _Parts = dict[Node, list[list[Array | _Ragged]]]  # By root, simulation and
 
 
 class Side:
-    """The prior side has one draw. The posterior side is given the fit.
+    """The values of one side's nodes: at the one true draw, or at the draws of a fit.
 
     `purpose` tells its random streams from those of another try at the same replicate.
     """
@@ -86,7 +86,7 @@ class Side:
         return self.simulated([node], times=1)[node][0]
 
     def jointly(self, roots: Iterable[Node], within: range) -> dict[Node, Array]:
-        """From one simulation of those draws, however large."""
+        """The nodes' values from one simulation of those draws, however large."""
         batch = _Batch(self, within.start, len(within))
         return {root: _whole(root, [batch.each_draw(root)]) for root in roots}
 
@@ -218,8 +218,9 @@ class _Batch:
             refuse_absent_columns(rule, fitted)
         try:
             if statement.drawn:
-                again = [f"from {self._start}, time {self._time}"] * bool(self._start or self._time)
-                rng = self._side.stream(*rule.stream, *substream, *again * rule.side_draws)
+                is_again = rule.side_draws and (self._start or self._time)
+                again = [f"from {self._start}, time {self._time}"] if is_again else []
+                rng = self._side.stream(*rule.stream, *substream, *again)
                 value = draw(statement.expression, scope, rng, draws, shaping.fill, shaping.resize)
                 value = with_levels(value, statement.expression, scope)
             else:
@@ -230,7 +231,7 @@ class _Batch:
 
 
 def _look_up(values: Mapping[Name, Array | _Ragged], position: int | None, use: Name) -> Array:
-    """For all draws, or the one at a position."""
+    """A name's value for all draws, or for the one at a position."""
     if isinstance(value := values[use], _Ragged):
         if position is None:
             raise VariesByDraw

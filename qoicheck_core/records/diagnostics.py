@@ -13,7 +13,7 @@ STAN = "stan"  # In place of a recipe: Stan's own warm-up.
 
 
 class Diagnostics(Frozen):
-    """Of the NUTS run that was kept. R-hat and ESS are the worst over the parameters."""
+    """The diagnostics of the NUTS run that was kept. R-hat and ESS are the worst parameter's."""
 
     recipe: str = Field(description="How it warmed up. For a pilot, how its first chain did")
     chains: int
@@ -42,6 +42,8 @@ class Trial(Frozen):
 
 
 class Tuning(Frozen):
+    """How the fits after the pilots warm up."""
+
     recipe: str
     metric: Metric
     warmup: int

@@ -12,7 +12,7 @@ from qoicheck_core.records.replicates import Replicate
 
 
 class ReplicateDetail(Replicate):
-    """As in Stan's JSON, numbers that are not finite are the texts `NaN`, `Inf` and `-Inf`."""
+    """A replicate with its arrays. As in Stan's JSON, `NaN`, `Inf` and `-Inf` are texts."""
 
     data: dict[str, Any]
     true_values: dict[str, Any]

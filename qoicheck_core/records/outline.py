@@ -1,12 +1,13 @@
-"""What every kind of check records: before it runs, and for each of its replicates."""
+"""What validation says that a check will do."""
 
 from typing import Literal
 
 from pydantic import Field
 
 from qoicheck_core.base.frozen import Frozen
-from qoicheck_core.base.tables import listed
-from qoicheck_core.definition.fields import Definition, EngineName, Kind, Sampler
+from qoicheck_core.base.tables import counted, listed
+from qoicheck_core.definition.fields import Definition, EngineName, Sampler
+from qoicheck_core.definition.kinds import KindName
 
 Family = Literal["compare", "automatic", "explore"]
 FAMILIES: dict[Family, str] = {
@@ -17,6 +18,8 @@ FAMILIES: dict[Family, str] = {
 
 
 class Pair(Frozen):
+    """A prior-side name and the posterior-side name that it is ranked among."""
+
     prior: str
     posterior: str
     family: Family
@@ -34,7 +37,7 @@ class Outline(Frozen):
     """What a valid definition will compare, and on which engine."""
 
     valid: Literal[True] = True
-    kind: Kind
+    kind: KindName
     engine: EngineName | None = Field(description="Null where nothing is fitted")
     sampler: Sampler
     replicates: int = Field(description="On observed data, the number of fits")
@@ -59,7 +62,7 @@ class Outline(Frozen):
 
     @property
     def in_words(self) -> list[str]:
-        action = f"fit {self.replicates:,} data set{'s' * (self.replicates > 1)} on {self.engine}"
+        action = f"fit {counted(self.replicates, 'data set')} on {self.engine}"
         if not self.engine:
             action = f"rank {self.replicates:,} replicates" if self.pairs else "draw from the prior"
         lists = {
@@ -77,8 +80,3 @@ class Outline(Frozen):
             *(f"{title}: {listed(names, 10)}" for title, names in lists.items() if names),
             *map(str, self.unchecked),
         ]
-
-    @property
-    def has_pilots(self) -> bool:
-        """Whether its first replicates choose the settings for the rest."""
-        return self.kind == "calibration" and self.sampler.is_nuts

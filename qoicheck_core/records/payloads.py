@@ -3,7 +3,7 @@
 import json
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -34,35 +34,43 @@ def pack_with(record: Frozen, arrays: Mapping[str, Array]) -> bytes:
     return record.model_dump_json().encode() + b"\n" + pack(arrays)
 
 
-def unpack_with[R: Frozen](kind: type[R], stored: bytes) -> tuple[R, dict[str, Array]]:
+def unpack_with[R: Frozen](record_type: type[R], stored: bytes) -> tuple[R, dict[str, Array]]:
     end = stored.index(b"\n")
-    return kind.model_validate_json(stored[:end]), unpack(stored, end + 1)
+    return record_type.model_validate_json(stored[:end]), unpack(stored, end + 1)
+
+
+def flattened(groups: Mapping[str, Mapping[str, Array]]) -> dict[str, Array]:
+    """Each array under the name `group/name`."""
+    return {f"{group}/{name}": x for group, arrays in groups.items() for name, x in arrays.items()}
+
+
+def grouped(arrays: Mapping[str, Array]) -> dict[str, dict[str, Array]]:
+    """The groups that were `flattened`."""
+    groups: dict[str, dict[str, Array]] = {}
+    for key, array in arrays.items():
+        group, _, name = key.partition("/")
+        groups.setdefault(group, {})[name] = array
+    return groups
 
 
 @dataclass(frozen=True)
 class Values:
-    """A replicate's data and true values. Stored by `pack`, as `group/name`."""
+    """A replicate's data and true values."""
 
-    data: Mapping[str, Array] = field(default_factory=dict)
-    true_values: Mapping[str, Array] = field(default_factory=dict)
+    data: Mapping[str, Array] = frozendict()
+    true_values: Mapping[str, Array] = frozendict()
 
     def to_bytes(self) -> bytes:
-        return pack(
-            {f"{g}/{name}": x for g, group in vars(self).items() for name, x in group.items()}
-        )
+        return pack(flattened(vars(self)))
 
     @classmethod
     def from_bytes(cls, stored: bytes) -> Values:
-        groups: dict[str, dict[str, Array]] = {}
-        for key, array in unpack(stored).items() if stored else ():
-            group, _, name = key.partition("/")
-            groups.setdefault(group, {})[name] = array
-        return cls(**groups)
+        return cls(**grouped(unpack(stored))) if stored else cls()
 
 
 @dataclass(frozen=True)
 class ReplicateOutput:
-    """A replicate's record, with its `Scores` or `Evidence`, and its `Values`, as bytes.
+    """All that a replicate gives the store: its record, and its scores and `Values` as bytes.
 
     `fit_key` names the fit that the record describes, and `other_key` one that only had a look.
     """
@@ -72,8 +80,8 @@ class ReplicateOutput:
     values: bytes = b""
     fit_key: str | None = None
     other_key: str | None = None
-    new_fits: Mapping[str, bytes] = field(default_factory=dict)
+    new_fits: Mapping[str, bytes] = frozendict()
 
     def changed(self, **fields: object) -> ReplicateOutput:
-        """With those fields of the record replaced."""
+        """A copy with those fields of the record replaced."""
         return replace(self, record=self.record.changed(**fields))

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from qoicheck_core.language.functions import FUNCTIONS
+from qoicheck_core.language.functions.registry import FUNCTIONS
 from qoicheck_core.stan.syntax import tree, types
 from qoicheck_core.stan.syntax.printing import precedence
 from qoicheck_core.stan.syntax.tree import Expression

@@ -12,7 +12,7 @@ import psutil
 import pytest
 import yaml
 
-from qoicheck_core.checks.ranks.plot_data import RankPlotData
+from qoicheck_core.checks.registry import KINDS
 from qoicheck_store import queries
 from qoicheck_store.database import Database
 from qoicheck_store.views import ListQuery
@@ -42,7 +42,7 @@ def test_a_pass_exits_with_0_and_writes_its_files(write, tmp_path):
     assert "PASS. No claim failed, of 2 tested on 20 replicates." in done.stdout
     written = {path.name for path in (tmp_path / "out").iterdir()}
     assert written == {"report.html", "check.json", "ranks.csv", "replicates.json"} | {
-        f"{p}.png" for p in RankPlotData.plots
+        f"{p}.png" for p in KINDS["external"].plots(None)
     }
 
 

@@ -47,7 +47,7 @@ def test_each_element_keeps_its_index_and_nothing_is_rounded(engine):
     expected = {"m[1,3]": 3, "m[2,1]": 4, "a[1,2]": 8, "a[3,1]": 11, "corner": 113}
     for label, mean in expected.items():
         np.testing.assert_allclose(run.by_label[label].posterior_mean, mean, atol=0.01)
-    draws = run.draws(run.outcomes[-1])
+    draws = run.draws(len(run.outputs))
     assert [draws[name].shape for name in "mae"] == [(99, 2, 3), (99, 3, 2), (99, 0, 0)]
     assert len(set(draws["far"])) == 99
 

@@ -75,9 +75,9 @@ def test_a_right_model_passes_at_two_thousand_replicates_on_a_sixth_of_the_itera
 def test_tune_false_gives_stans_own_default_draws():
     definition = define(sampler={"tune": False}, replicates=5)
     run, plan = Run(definition), Plan(definition)
-    seed, data = Simulation(plan, 5).seed("sampler"), Values.from_bytes(run.outcomes[4].values).data
+    seed, data = Simulation(plan, 5).seed("sampler"), Values.from_bytes(run.outputs[4].values).data
     own = stanli.Model(stan_code=definition.model, data=data).sample(chains=1, seed=seed, refresh=0)
-    assert set(run.draws(run.outcomes[4])["mu"]) < set(own["mu"])
+    assert set(run.draws(5)["mu"]) < set(own["mu"])
     assert run.result.tuning == Tuning(recipe="stan", metric="diag_e", warmup=1000, draws=1000)
 
 

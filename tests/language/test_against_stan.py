@@ -11,7 +11,7 @@ import pytest
 
 from qoicheck_core.base.errors import DefinitionError
 from qoicheck_core.language.evaluator import Scope, evaluate
-from qoicheck_core.language.functions import FUNCTIONS
+from qoicheck_core.language.functions.registry import FUNCTIONS
 from qoicheck_core.language.parser import _PRECEDENCE, parse_expression
 from qoicheck_core.language.syntax import Name, Statement, rewritten
 from support import ROOT

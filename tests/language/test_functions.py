@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import stanli
 
-from qoicheck_core.language.functions import FUNCTIONS
+from qoicheck_core.language.functions.registry import FUNCTIONS
 from support.checks import evaluated, value
 
 DATA = {

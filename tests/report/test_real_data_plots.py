@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from qoicheck_core.checks.registry import KINDS
 from qoicheck_core.report.plots import rendering as plots
 from qoicheck_core.report.plots.catalogue import PLOTS
 from support.checks import define
@@ -21,10 +22,12 @@ CHECKS = {
 
 @pytest.fixture(scope="module")
 def exhibits():
-    return [Found(define(fields, name="<b> $x^$")).exhibit for fields in CHECKS.values()]
+    return [Found(define(fields, name="<b> $x^$")).plot_data for fields in CHECKS.values()]
 
 
-@pytest.mark.parametrize("plot", [name for name in PLOTS if name not in plots.RankPlotData.plots])
+@pytest.mark.parametrize(
+    "plot", [name for name in PLOTS if name not in KINDS["external"].plots(None)]
+)
 def test_each_plot_belongs_to_a_kind_and_keeps_the_name_as_text(exhibits, plot):
     images = [plots.render(plot, shown, "svg") for shown in exhibits if plot in shown.plots]
     assert images

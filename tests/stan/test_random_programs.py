@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from qoicheck_core.base.errors import EngineFault
-from qoicheck_core.checks.ranks.records import PILOTS
+from qoicheck_core.checks.calibration.replicate import PILOTS
 from qoicheck_core.fitting.witnessing import OF_A_PILOT, START_POINTS
 from qoicheck_core.stan.engine import Nuts
 from qoicheck_core.stan.engines import open_engine

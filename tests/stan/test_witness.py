@@ -147,8 +147,8 @@ def test_a_fit_of_real_data_is_witnessed_too(no_cmdstan):
 def test_random_outputs_and_simulators_are_not_miscomputed():
     branch = "real gain = 0; if (mu > 0) gain = mu; real r; if (gain > 0.5) r = mu; else r = -9;"
     noisy = f"generated quantities {{ {branch} r += normal_rng(0, 1e-3); }}"
-    with pytest.raises(EngineFault, match="stanli gives `r`"):
-        Run(define(model=NORMAL_MEAN["model"] + noisy, replicates=4))
+    with pytest.raises(DefinitionError, match="stanli gives `r`"):
+        Run(define(model=NORMAL_MEAN["model"] + noisy, replicates=4, sampler={"engine": "stanli"}))
     simulator = f"generated quantities {{ real mu = normal_rng(0, 1); {branch} }}"
     fields = {"simulator": simulator, "prior": "", "quantities": {"f": "ifelse(mu > 0.5, mu, -9)"}}
     fields["model"] = NORMAL_MEAN["model"]

@@ -66,7 +66,7 @@ def test_a_full_store_drops_the_oldest_draws_and_keeps_every_result(tmp_path):
     ],
 )
 def test_the_key_has_all_that_decides_a_fit_and_no_more(change, reused):
-    again = Run(define(replicates=6, **change), Run(define(replicates=6)).fits)
+    again = Run(define(replicates=6, **change), Run(define(replicates=6)).owner)
     assert {record.reused for record in again.records} == {reused}
 
 
@@ -79,5 +79,5 @@ def test_the_key_has_the_includes():
 def test_a_second_look_is_stored_too():
     wrong = define(edit={"mu ~ normal(0, 1)": "mu ~ normal(9, 0.1)"}, replicates=8)
     first = Run(wrong)
-    assert len(first.fits) == 12
-    assert not any(outcome.new_fits for outcome in Run(wrong, first.fits).outcomes)
+    assert len(first.new_fits) == 12
+    assert not Run(wrong, first.owner).new_fits

@@ -10,8 +10,7 @@ from alembic.migration import MigrationContext
 from sqlalchemy import MetaData, func, insert, select, text, update
 
 from qoicheck_core.base.errors import Problem
-from qoicheck_core.fitting.rules import Rules
-from qoicheck_core.fitting.stan_warmup import plain_tuning
+from qoicheck_core.records.diagnostics import Tuning
 from qoicheck_core.records.payloads import ReplicateOutput
 from qoicheck_core.records.replicates import Replicate
 from qoicheck_store import leases, lifecycle, queries, tables, turns
@@ -20,13 +19,9 @@ from support.checks import define, outline_of
 
 
 def submit(db, replicates, waits_for_pilots=False, **options):
-    definition = define(replicates=replicates)
-    check_id = lifecycle.submit(db, definition, outline_of(definition), **options)
-    if not waits_for_pilots:
-        with db.writing() as connection:
-            tuning = plain_tuning(Rules(definition.sampler, 99)).model_dump_json()
-            connection.execute(update(tables.checks).values(tuning=tuning))
-    return check_id
+    sampler = {} if waits_for_pilots else {"method": "laplace"}  # Only NUTS has pilots.
+    definition = define(replicates=replicates, sampler=sampler)
+    return lifecycle.submit(db, definition, outline_of(definition), **options)
 
 
 def claim(db, check_id, most, seconds=30):
@@ -68,7 +63,10 @@ def test_the_rest_wait_until_the_pilots_have_chosen(db):
         assert (turns.has_work(db), claim(db, check_id, 9)) == (False, None)
         leases.settle(db, lease, ranked(lease))
     rest = claim(db, check_id, 9)
-    assert (rest.numbers, rest.tuning.recipe) == ((5, 6, 7, 8, 9), "stan")
+    assert (rest.numbers, Tuning.model_validate_json(rest.settings).recipe) == (
+        (5, 6, 7, 8, 9),
+        "stan",
+    )
 
 
 def test_a_check_stays_with_other_versions_while_they_serve_it_and_then_starts_again(db):
@@ -87,7 +85,7 @@ def test_a_check_stays_with_other_versions_while_they_serve_it_and_then_starts_a
     change(tables.replicates, leased_until=1)
     again = claim(db, check_id, 9)
     leases.settle(db, theirs, ranked(theirs))
-    assert (again.numbers, again.tuning) == ((1,), None)
+    assert (again.numbers, again.settings) == ((1,), None)
     assert (queries.summary(db, check_id).progress.done, queries.records(db, check_id)) == (0, [])
 
 
@@ -227,4 +225,7 @@ def test_a_check_from_before_there_were_users_keeps_its_definition_and_ranks(db)
         connection.execute(insert(old.tables["replicates"]), row)
     db.migrate()
     assert queries.seen_by(db, "default", "a").owner == "default"
-    assert (queries.definition(db, "a"), list(queries.stored(db, "a"))) == (definition, [(1, b"s")])
+    assert (queries.definition(db, "a"), list(queries.payloads(db, "a"))) == (
+        definition,
+        [(1, b"s")],
+    )

@@ -1,17 +1,14 @@
-"""Small definitions, and ways to run them without a queue."""
+"""Small definitions, and ways to run them."""
 
 import numpy as np
 
-from qoicheck_core.checks.ranks.conclusion import conclude, tuning_after
-from qoicheck_core.checks.ranks.records import PILOTS
-from qoicheck_core.checks.ranks.series import collect
-from qoicheck_core.checks.registry import open_runner, validate
+from qoicheck_core.checks.ranks.series import stored_series
 from qoicheck_core.definition.fields import Definition
-from qoicheck_core.fitting.stored import StoredFit
 from qoicheck_core.language.evaluator import Scope, draw, evaluate
 from qoicheck_core.language.parser import parse_statements
 from qoicheck_core.language.signatures import check_statement
 from qoicheck_core.records.outline import Outline
+from support.loop import Ended
 
 # Dozens of tests expect a right model to pass. At 0.05 some would fail by chance, and the cure
 # would be to pick seeds. So every test uses the default seed and this level, wrong models too.
@@ -58,29 +55,15 @@ def outline_of(definition, engine="stanli"):
     return Outline.of(definition, engine=engine, replicates=definition.replicates, unchecked=())
 
 
-class Run:
-    def __init__(self, definition, fits=None):
-        """`fits` stands for the store."""
-        self.outline = outline = validate(definition)
-        runner, tuning = open_runner(definition, outline), None
-        self.fits = {} if fits is None else fits
-        self.outcomes, self.records = [], []
-        for number in range(1, outline.replicates + 1):
-            outcome = runner.run(number, tuning, lambda key, _: self.fits.get(key))
-            self.outcomes.append(outcome)
-            self.records.append(outcome.record)
-            self.fits |= outcome.new_fits
-            if number <= PILOTS:
-                tuning = tuning_after(outline, self.records)
-        ranked = [(o.record.replicate, o.scores) for o in self.outcomes if o.scores]
-        self.series = collect(outline.pairs, ranked)
-        self.result = conclude(definition, outline, self.records, self.series)
+class Run(Ended):
+    """A check that ranks."""
+
+    def __init__(self, definition, owner=None):
+        super().__init__(definition, owner)
+        self.series = stored_series(self.stored)
         self.comparisons = {c.label: c for c in self.result.comparisons}
         self.verdicts = {label: c.verdict for label, c in self.comparisons.items()}
         self.by_label = dict(zip(self.comparisons, self.series, strict=True))
-
-    def draws(self, outcome):
-        return StoredFit.from_bytes(self.fits[outcome.fit_key]).draws
 
 
 def _scope(draws):

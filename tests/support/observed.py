@@ -1,13 +1,11 @@
-"""Small checks on observed data, run without a queue."""
+"""Small checks on real data."""
 
 import numpy as np
 
-from qoicheck_core.base.errors import DefinitionError
-from qoicheck_core.checks import results
-from qoicheck_core.checks.cross_validation.elpd import Contender, Pointwise
-from qoicheck_core.checks.registry import open_runner, validate
-from qoicheck_core.fitting.stored import StoredFit
-from qoicheck_core.report.plots.real_data.panels import EvidencePlotData
+from qoicheck_core.checks.cross_validation.elpd import Pointwise
+from qoicheck_core.checks.cross_validation.ranking import Contender
+from qoicheck_core.checks.registry import KINDS
+from support.loop import Ended
 
 NORMAL = {
     "kind": "posterior_predictive",
@@ -50,30 +48,19 @@ def grouped_columns():
     return {"site": np.array([f"s{i:02}" for i in site]), "age": age, "y": y}
 
 
-class Found:
-    def __init__(self, definition, fits=None):
-        """`fits` stands for the store."""
-        self.outline = outline = validate(definition)
-        runner = open_runner(definition, outline)
-        self.fits = {} if fits is None else fits
-        self.outcomes = []
-        for number in range(1, outline.replicates + 1):
-            outcome = runner.run(number, None, lambda key, _: self.fits.get(key))
-            if not outcome.scores:
-                raise DefinitionError(outcome.record.error)
-            self.outcomes.append(outcome)
-            self.fits |= outcome.new_fits
-        self.records = [outcome.record for outcome in self.outcomes]
-        stored = [(o.record.replicate, o.scores) for o in self.outcomes]
-        self.result = results.conclude(definition, outline, self.records, stored)
-        self.shown = results.shown(stored)
+class Found(Ended):
+    """A check on real data."""
+
+    def __init__(self, definition, owner=None):
+        super().__init__(definition, owner)
+        self.plot_data = KINDS[definition.kind].plot_data(self.stored)
+        self.evidence = self.plot_data.evidence
         self.statistics = {s.label: s for s in self.result.statistics}
-        self.exhibit = EvidencePlotData(definition.name, self.result, self.shown)
-        self.contender = Contender("id", definition.name, self.result, self.shown)
+
+    @property
+    def contender(self):
+        return Contender.of(self.stored)
 
     @property
     def pointwise(self):
-        return Pointwise.of(self.shown)
-
-    def draws(self, number=1):
-        return StoredFit.from_bytes(self.fits[self.outcomes[number - 1].fit_key]).draws
+        return Pointwise.of(self.evidence)

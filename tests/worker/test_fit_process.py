@@ -37,7 +37,7 @@ def test_it_inherits_no_credentials_and_starts_in_an_empty_folder(process, monke
 
 def test_a_programs_print_does_not_disturb_the_outcome(process):
     printing = define(edit={"mu ~ normal": 'print("mu is ", mu); mu ~ normal'})
-    assert fit(process, printing).scores == Run(define(replicates=1)).outcomes[0].scores
+    assert fit(process, printing).scores == Run(define(replicates=1)).outputs[0].scores
 
 
 def test_a_crash_is_tried_once_more_and_then_recorded_with_the_data(process):

@@ -9,17 +9,18 @@ from qoicheck_core.base import limits
 from qoicheck_core.base.errors import Place
 from qoicheck_core.checks.calibration.plan import Plan
 from qoicheck_core.checks.calibration.simulation import Simulation
-from qoicheck_core.checks.calibration.sources import Uploads
 
 
 class Simulations:
+    """The simulation of each replicate. One that is discarded gives way to the source's next."""
+
     def __init__(self, plan: Plan) -> None:
         self._plan = plan
         self._kept: list[int] = []  # The numbers of uploaded data sets.
 
     def of(self, replicate: int) -> Simulation:
-        if isinstance(self._plan.source, Uploads):
-            self._keep(replicate, len(self._plan.source))
+        if self._plan.source.size:
+            self._keep(replicate)
             previous, number = [0, *self._kept][replicate - 1 : replicate + 1]
             simulation = Simulation(self._plan, number)
             simulation.discarded = number - previous - 1
@@ -32,18 +33,18 @@ class Simulations:
     def count(self) -> int:
         """The number of replicates. It reads each uploaded data set that one will get."""
         wanted = self._plan.most_replicates
-        if not isinstance(self._plan.source, Uploads):
+        if not self._plan.source.size:
             return wanted
-        self._keep(wanted, len(self._plan.source))
+        self._keep(wanted)
         if len(self._kept) < (self._plan.definition.replicates or 1):
-            left = " that `discard_if` leaves" * (self._plan.discard is not None)
+            left = " that `discard_if` leaves" if self._plan.discard else ""
             message = f"There are only {len(self._kept)} data sets{left}."
             raise Place("replicates" if self._kept else "discard_if").error(message)
         return len(self._kept)
 
-    def _keep(self, wanted: int, uploaded: int) -> None:
+    def _keep(self, wanted: int) -> None:
         for number in count(self._kept[-1] + 1 if self._kept else 1):
-            if len(self._kept) >= wanted or number > uploaded:
+            if len(self._kept) >= wanted or number > self._plan.source.size:
                 return
             if not Simulation(self._plan, number).is_discarded():
                 self._kept.append(number)

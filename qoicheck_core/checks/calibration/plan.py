@@ -5,25 +5,24 @@ from dataclasses import dataclass, replace
 
 from qoicheck_core.base import limits
 from qoicheck_core.base.errors import Place
-from qoicheck_core.checks.calibration.sources import Simulator, Uploads
+from qoicheck_core.checks.calibration.sources import source_of
 from qoicheck_core.checks.ranks.pairing import listed_pairs
-from qoicheck_core.checks.ranks.records import LOG_LIKELIHOOD
 from qoicheck_core.definition.fields import Definition
-from qoicheck_core.fitting.inferences import program_of
 from qoicheck_core.language.syntax import Name, Statement, names_in
 from qoicheck_core.model.binding import Binder
+from qoicheck_core.model.compiling import program_of, simulated_model
 from qoicheck_core.model.graph import Given, Missing, Node, first_missing, reachable
-from qoicheck_core.model.likelihood import add_log_likelihood
-from qoicheck_core.model.model import Model, Supply
+from qoicheck_core.model.likelihood import LOG_LIKELIHOOD
 from qoicheck_core.model.sides import Constants
 from qoicheck_core.model.validation.grids import check_grids
-from qoicheck_core.model.validation.labels import check_labels
-from qoicheck_core.model.validation.names import check_names, check_stan_data, check_use, checked
+from qoicheck_core.model.validation.names import check_use, checked
 from qoicheck_core.records.outline import Family, Pair, Unchecked
 
 
 @dataclass(frozen=True)
 class BoundPair:
+    """A pair with the node of each side."""
+
     pair: Pair
     prior: Node
     posterior: Node
@@ -31,35 +30,26 @@ class BoundPair:
 
 
 class Plan:
-    """Raises `DefinitionError` for all that can be known to be wrong without simulating."""
+    """A calibration's model, source and pairs. It refuses all that is wrong before simulating."""
 
-    def __init__(self, definition: Definition) -> None:
+    def __init__(self, definition: Definition, *, may_compile: bool = True) -> None:
         self.definition = definition
         self.program = program_of(definition)
-        self.source: Simulator | Uploads | None = None
-        if definition.simulator:
-            self.source = Simulator(definition)
-        elif definition.datasets is not None:
-            self.source = Uploads(definition.datasets, self.program)
-        uploaded = len(self.source) if isinstance(self.source, Uploads) else 0
-        self.most_replicates = definition.replicates or uploaded
+        self.source = source_of(definition, self.program, may_compile=may_compile)
+        self.most_replicates = definition.replicates or self.source.size
         if self.most_replicates > limits.REPLICATES:
             raise Place("datasets").error(f"There are more than {limits.REPLICATES:,} of them.")
-        self.names = Model(
-            definition, self.program, self.source.supply if self.source else Supply({})
-        )
-        if isinstance(self.source, Simulator):
-            check_stan_data(self.names, self.source.program)
-        self.unchecked = add_log_likelihood(self.names, definition)
-        check_names(self.names)
-        check_labels(self.names)
-        self._prior = Binder(self.names, "prior")
-        self._posterior = Binder(self.names, "posterior")
-        self.model = {name: self._prior.bind(self._use(name)) for name in self.names.model}
-        self.known = self.names.known_when_fitting()
-        latent = [name for name, statement in self.names.model.items() if statement.drawn]
+        self.model = simulated_model(definition, self.program, self.source.supply)
+        self.unchecked = list(self.model.unchecked)
+        self._prior = Binder(self.model, "prior")
+        self._posterior = Binder(self.model, "posterior")
+        self.nodes = {
+            name: self._prior.bind(self.model.use(name)) for name in self.model.generative
+        }
+        self.known = self.model.known_when_fitting()
+        latent = [name for name, statement in self.model.generative.items() if statement.drawn]
         self.true = [
-            n for n in dict.fromkeys(self.names.of_prior() + latent) if n not in self.known
+            n for n in dict.fromkeys(self.model.of_prior() + latent) if n not in self.known
         ]
         self.discard = self._discard(definition.discard_if) if definition.discard_if else None
         self.constants: Constants = {}
@@ -70,20 +60,16 @@ class Plan:
             pairs.setdefault((bound.pair.prior, bound.pair.posterior), bound)
         self.pairs = list(pairs.values())
         if not self.pairs:
-            field = "simulator" if definition.simulator else "datasets" if uploaded else "prior"
+            field = self.source.field
             raise Place(field).error(
                 f"There is nothing to compare: `{field}` defines none of the program's parameters "
                 f"({', '.join(self.program.parameters)})."
             )
         sides = [side for bound in self.pairs for side in (bound.prior, bound.posterior)]
-        check_grids(self.names, self._prior, sides)
+        check_grids(self.model, self._prior, sides)
         read = reachable(bound.posterior for bound in self.pairs)
         from_fit = {node.name for node in read if isinstance(node, Given)}
         self.from_stan = [s.name for s in self._shared_with_stan() if s.name in from_fit]
-
-    def _use(self, name: str) -> Name:
-        statement = self.names.statements.get(name)
-        return Name(statement.place if statement else Place(f"quantities.{name}"), name)
 
     def _bind(self, prior: Name, posterior: Name, family: Family) -> BoundPair:
         pair = Pair(prior=str(prior), posterior=str(posterior), family=family)
@@ -92,10 +78,10 @@ class Plan:
         )
 
     def _discard(self, text: str) -> Node:
-        """A rule that read a parameter would change the prior, but not the Stan program's."""
-        expression = checked(self.names, text, "discard_if")
+        """The node of `discard_if`. Reading a parameter would change the prior, but not Stan's."""
+        expression = checked(self.model, text, "discard_if")
         statement = Statement(Place("discard_if"), "discard_if", expression)
-        from_data = Binder(self.names, "posterior", recompute=self.names.outputs)
+        from_data = Binder(self.model, "posterior", recompute=self.model.outputs)
         for use in names_in(statement.expression):
             if use.grid or first_missing(from_data.bind(use)):
                 raise use.place.error(
@@ -112,22 +98,22 @@ class Plan:
             yield bound
 
     def _named(self, text: str, field: str) -> Name:
-        name = self.names.parse(text, field)
+        name = self.model.parse(text, field)
         if not isinstance(name, Name):
             raise Place(field).error("Expected a name. Give the expression one in `quantities`.")
         name = Name(Place(field), name.name, name.grid)
         for entry in self.unchecked:
             if entry.name == name.name:
                 raise name.place.error(f"`{name}` cannot be compared. {entry.reason}")
-        check_use(self.names, name)
+        check_use(self.model, name)
         return name
 
     def _automatic(self, listed: list[BoundPair]) -> Iterator[BoundPair]:
         """Each true value that the fit outputs, the log-likelihood, and the other quantities."""
-        names, program = self.names, self.program
-        true = [name for name in names.of_prior() if name in names.outputs]
+        model, program = self.model, self.program
+        true = [name for name in model.of_prior() if name in model.outputs]
         for name, declared in program.parameters.items():
-            if name in names.statements and declared.numeric:
+            if name in model.statements and declared.numeric:
                 true.append(name)
             else:
                 reason = "No statement gives this parameter a true value."
@@ -135,19 +121,19 @@ class Plan:
                     reason = f"Values of type `{declared.type.base}` cannot be compared."
                 self.unchecked.append(Unchecked(name=name, reason=reason))
         for name in true:
-            use = self._use(name)
+            use = self.model.use(name)
             yield self._bind(use, use, "automatic")
 
         named = {name for bound in listed for name in (bound.pair.prior, bound.pair.posterior)}
         # On the posterior side Stan's output hides a quantity of its name, which would go untested.
         named -= {s.name for s in self._shared_with_stan()} - {b.pair.prior for b in listed}
-        parts = {u.name for s in names.statements.values() for u in names_in(s.expression)}
-        likelihood = [LOG_LIKELIHOOD] if LOG_LIKELIHOOD in names.statements else []
-        for name in dict.fromkeys(likelihood + [q for q in names.quantities if q not in named]):
-            check_use(names, use := self._use(name))
+        parts = model.parts()
+        likelihood = [LOG_LIKELIHOOD] if LOG_LIKELIHOOD in model.statements else []
+        for name in dict.fromkeys(likelihood + [q for q in model.quantities if q not in named]):
+            check_use(model, use := self.model.use(name))
             bound = self._bind(use, use, "automatic")
             bound = self._likelihood(bound) if name == LOG_LIKELIHOOD else bound
-            derived = name not in names.quantities and self.definition.log_lik is None
+            derived = name not in model.quantities and self.definition.log_lik is None
             if not (missing := _first_missing(bound)):
                 yield bound
             elif derived or name in parts:
@@ -157,15 +143,15 @@ class Plan:
                 raise missing.use.place.error(f"{missing.reason}.")
 
     def _likelihood(self, bound: BoundPair) -> BoundPair:
-        """It must be one function on both sides, though Stan's `mu` may not be the response's."""
-        own = [s.name for s in self._shared_with_stan() if s.name in self.names.model]
-        node = Binder(self.names, "posterior", recompute=own).bind(self._use(LOG_LIKELIHOOD))
+        """The pair as one function on both sides, since Stan's `mu` may not be the response's."""
+        own = [s.name for s in self._shared_with_stan() if s.name in self.model.generative]
+        node = Binder(self.model, "posterior", recompute=own).bind(self.model.use(LOG_LIKELIHOOD))
         recomputed = replace(bound, posterior=node)
         return bound if _first_missing(recomputed) else recomputed
 
     def _shared_with_stan(self) -> list[Statement]:
         """Computed names outside `prior` that the program outputs too."""
-        shared = (s for s in self.names.statements.values() if s.name in self.names.outputs)
+        shared = (s for s in self.model.statements.values() if s.name in self.model.outputs)
         return [s for s in shared if not s.drawn and s.place.field != "prior"]
 
 

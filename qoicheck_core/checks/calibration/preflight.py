@@ -8,7 +8,6 @@ from qoicheck_core.checks.calibration.discarding import Simulations
 from qoicheck_core.checks.calibration.plan import Plan
 from qoicheck_core.checks.calibration.scoring import score
 from qoicheck_core.checks.calibration.simulation import Simulation
-from qoicheck_core.checks.calibration.sources import Simulator
 from qoicheck_core.checks.ranks.comparisons import NAN_CAUSES
 from qoicheck_core.checks.ranks.records import FIRST_FITS
 from qoicheck_core.definition.fields import Definition, EngineName
@@ -21,10 +20,8 @@ from qoicheck_core.stan.stanli_engine import Unsupported
 
 
 def preflight(definition: Definition) -> Outline:
-    """A fault that only some data sets have is no error here. Those replicates are counted."""
-    plan = Plan(definition)
-    if isinstance(plan.source, Simulator):
-        plan.source.may_compile = False  # It would take most of the time that validation has.
+    """The outline, after one data set has worked. A fault that only some have is no error here."""
+    plan = Plan(definition, may_compile=False)  # Compiling would take most of validation's time.
     simulations = Simulations(plan)
     replicates, errors = simulations.count(), []
     for number in range(1, min(FIRST_FITS, replicates) + 1):
@@ -51,14 +48,14 @@ def _engine(plan: Plan, simulations: Simulations, number: int) -> tuple[EngineNa
         simulation = simulations.of(number)
     except Unsupported:  # Without a data set, stanli cannot be tried on the model either.
         return "stanli" if asked_engine(plan.definition.sampler) == "stanli" else "cmdstan", []
-    tried = dry_run(plan.definition, plan.names, simulation.stan_data)
+    tried = dry_run(plan.model, simulation.stan_data)
     if tried.draws is not None and (draws := _plausible(simulation, dict(tried.draws))) is not None:
         score(simulation, simulation.posterior_side(draws, ROUGH_DRAWS), times=1)
     return tried.engine, [*tried.warnings, *_undefined(simulation)]
 
 
 def _undefined(simulation: Simulation) -> list[str]:
-    """It also tries the prior side, where no draws could be had."""
+    """A warning for the first NaN on the prior side, which needs no draws."""
     priors = {bound.prior: bound.pair.prior for bound in simulation.plan.pairs}
     for node, [value] in simulation.true_sides(times=1).items():
         if is_text(value):

@@ -1,7 +1,7 @@
 """One draw from the prior and its data set, and the two sides that are built from it."""
 
 from collections.abc import Container, Iterable, Mapping
-from contextlib import AbstractContextManager, suppress
+from contextlib import suppress
 from functools import cached_property, partial
 
 import numpy as np
@@ -9,7 +9,6 @@ import numpy as np
 from qoicheck_core.base.arrays import Array
 from qoicheck_core.base.errors import DefinitionError, OutOfRange, Place
 from qoicheck_core.checks.calibration.plan import Plan
-from qoicheck_core.checks.calibration.sources import Simulator, Uploads
 from qoicheck_core.language.arrays import describe, is_text, real, shape_of
 from qoicheck_core.language.distributions import DISTRIBUTIONS
 from qoicheck_core.language.distributions.overflow import Overflow, tolerating
@@ -26,7 +25,7 @@ _TOO_WIDE = "The prior is too wide: narrow it, in the model too, or give `discar
 
 
 class Simulation:
-    """`number` picks the random streams, or the uploaded data set. It evaluates as it is asked."""
+    """A data set and its true values. `number` picks the random streams, or the upload."""
 
     def __init__(self, plan: Plan, number: int, discarded: int = 0) -> None:
         self.plan = plan
@@ -34,17 +33,14 @@ class Simulation:
         self.discarded = discarded
         self._true_sides: dict[int, dict[Node, list[Array]]] = {}
         supplied: dict[str, Array] = {}
-        attempt = (f"after {discarded} discarded",) * bool(discarded)
+        attempt = (f"after {discarded} discarded",) if discarded else ()
         self._new_side = partial(
             Side, plan.definition.seed, number, 1, supplied, plan.constants, attempt
         )
         self._side = self._new_side()
-        if isinstance(plan.source, Uploads):
-            supplied |= plan.source.values(number)
-        elif isinstance(plan.source, Simulator):
-            inputs = {name: self._side.value(plan.model[name]) for name in plan.source.supply.takes}
-            with self.placing_rejections():
-                supplied |= plan.source.values(inputs, self.seed("simulator"))
+        inputs = {name: self._side.value(plan.nodes[name]) for name in plan.source.supply.takes}
+        with plan.model.placing_rejections():
+            supplied |= plan.source.values(number, inputs, self.seed("simulator"))
 
     def seed(self, purpose: str) -> int:
         return int(self._side.stream(purpose).integers(1, 2**31))
@@ -60,7 +56,7 @@ class Simulation:
         return self._holds_after_overflow()
 
     def _holds_after_overflow(self) -> bool:
-        """As the data are, or with huge numbers for those that are not finite.
+        """Whether `discard_if` holds as the data are, or with huge numbers for infinite ones.
 
         Otherwise one infinity would make `sd(y)` NaN, and one NaN `max(y)`, and neither exceed
         anything. Both tests read only the data.
@@ -75,7 +71,7 @@ class Simulation:
 
     def _overflowed_data(self, side: Side) -> dict[Node, Array]:
         """The drawn data that the side has evaluated, where they are not all finite."""
-        nodes = (self.plan.model[name] for name in self.plan.known)
+        nodes = (self.plan.nodes[name] for name in self.plan.known)
         drawn = {n: side.value(n) for n in nodes if n in side.shared and _is_drawn(n)}
         return {n: x for n, x in drawn.items() if not (is_text(x) or np.isfinite(x).all())}
 
@@ -91,7 +87,7 @@ class Simulation:
     @cached_property
     def _values(self) -> dict[str, Array]:
         values = {}
-        for name, node in self.plan.model.items():
+        for name, node in self.plan.nodes.items():
             try:
                 values[name] = self._side.value(node)
             except OutOfRange as error:
@@ -108,7 +104,7 @@ class Simulation:
     @cached_property
     def prior_side(self) -> Side:
         shapes = {name: shape_of(value) for name, value in self._values.items()}
-        response = self.plan.names.block("response")
+        response = self.plan.model.block("response")
         outcomes = sorted(
             response, key=lambda s: (s.name not in self.plan.program.data, not s.drawn)
         )
@@ -127,7 +123,7 @@ class Simulation:
         return {n: real(self._values[n]) for n in names if not is_text(self._values[n])}
 
     def values(self) -> Values:
-        """For download. The data have Stan's types if they can, ready to be fitted again."""
+        """The data and true values, for download. The data have Stan's types if they can."""
         data = {name: value[0] for name, value in self._numbers(self.plan.known).items()}
         with suppress(DefinitionError):
             data |= self.stan_data
@@ -135,14 +131,14 @@ class Simulation:
 
     @cached_property
     def stan_data(self) -> dict[str, Array]:
-        drawn = [name for name in self.plan.known if _is_drawn(self.plan.model[name])]
+        drawn = [name for name in self.plan.known if _is_drawn(self.plan.nodes[name])]
         for name, value in self._numbers(drawn).items():
             if np.isinf(value).any():
-                place = self.plan.names.model[name].place
+                place = self.plan.model.generative[name].place
                 raise place.error(f"`{name}` overflows to infinity. {_TOO_WIDE}", OutOfRange)
         try:
-            with self.placing_rejections():
-                return self.plan.names.fitted_data(self._values)
+            with self.plan.model.placing_rejections():
+                return self.plan.model.fitted_data(self._values)
         except DefinitionError as error:
             raise error.saying(_TOO_WIDE) if self._has_huge_counts(drawn) else error from None
 
@@ -150,9 +146,6 @@ class Simulation:
         data = self.plan.program.data
         counts = self._numbers([n for n in drawn if n in data and data[n].type.base == "int"])
         return any((np.abs(x) >= 2**31).any() for x in counts.values())
-
-    def placing_rejections(self) -> AbstractContextManager[None]:
-        return self.plan.names.placing_rejections()
 
     def extreme(self) -> str | None:
         """The first simulated value whose magnitude suggests that the prior is too wide."""
@@ -167,7 +160,7 @@ class Simulation:
         return next(filter(None, (broken_bound(p, self._values) for p in parameters)), None)
 
     def posterior_side(self, draws: Mapping[str, Array], count: int) -> Side:
-        """It is handed the draws, the fitted data and shapes, and no true value."""
+        """The side that is given the draws, the fitted data and shapes, and no true value."""
         given = {name: self._values[name] for name in self.plan.known}
         for name, value in draws.items():
             shape = self.prior_side.fitted.shapes.get(name, ())

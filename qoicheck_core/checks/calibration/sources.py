@@ -1,7 +1,8 @@
-"""In place of `prior`: a Stan program that draws everything, or uploaded data sets."""
+"""Where true values and data sets come from: `prior`, a simulator, or an upload."""
 
 from collections.abc import Mapping
 from functools import cached_property
+from typing import Protocol
 
 import numpy as np
 
@@ -18,6 +19,35 @@ from qoicheck_core.stan.program import Program
 from qoicheck_core.stan.stanli_engine import Unsupported
 from qoicheck_core.stan.witness.interpreted import simulated
 
+SOURCES = "prior", "simulator", "datasets"  # The fields, of which a definition gives one.
+
+
+class Source(Protocol):
+    """A source of data sets. What it does not supply is drawn by the definition's statements."""
+
+    field: str
+    supply: Supply
+    size: int  # How many data sets it has, or 0 if it makes as many as are wanted.
+
+    def values(self, number: int, inputs: Mapping[str, Array], seed: int) -> dict[str, Array]:
+        """The names that it supplies for one data set, given the `inputs` that it takes."""
+        ...
+
+
+def source_of(definition: Definition, program: Program, *, may_compile: bool) -> Source:
+    if definition.simulator:
+        return Simulator(definition, may_compile=may_compile)
+    return Prior() if definition.datasets is None else Uploads(definition.datasets, program)
+
+
+class Prior:
+    """The statements of `prior`, which need nothing supplied."""
+
+    field, supply, size = "prior", Supply(), 0
+
+    def values(self, number: int, inputs: Mapping[str, Array], seed: int) -> dict[str, Array]:
+        return {}
+
 
 class Simulator:
     """A Stan program that draws everything.
@@ -25,9 +55,11 @@ class Simulator:
     It runs on stanli's interpreter if it can, so that both engines fit the same data sets.
     """
 
-    def __init__(self, definition: Definition) -> None:
+    field, size = "simulator", 0
+
+    def __init__(self, definition: Definition, *, may_compile: bool) -> None:
         self.program = program = Program(definition.simulator, "simulator", definition.includes)
-        self.may_compile = True
+        self._may_compile = may_compile
         for declared in program.parameters.values():
             raise declared.place.error(
                 "A simulator has no parameters. Draw this in `generated quantities`, with `_rng`."
@@ -35,19 +67,19 @@ class Simulator:
         if not program.outputs:
             raise Place("simulator").error("It has no `generated quantities`, so it gives nothing.")
         gives = {name: declared.place for name, declared in program.outputs.items()}
-        self.supply = Supply(gives, takes=tuple(program.data))
+        self.supply = Supply(gives, takes=program.data)
 
     @cached_property
     def _cmdstan(self) -> Engine:
         return open_engine("cmdstan", self.program)
 
-    def values(self, inputs: Mapping[str, Array], seed: int) -> dict[str, Array]:
-        """Raises `Unsupported` if it needs CmdStan and may not compile."""
+    def values(self, number: int, inputs: Mapping[str, Array], seed: int) -> dict[str, Array]:
+        """Runs it once. Raises `Unsupported` if it needs CmdStan and may not compile."""
         data = to_json(stan_data(self.program, inputs))
         try:
             sample = simulated(self.program, data, seed)
         except Unsupported:
-            if not self.may_compile:
+            if not self._may_compile:
                 raise
             sample = self._cmdstan.given(data, seed).generate(seed)
         if np.isnan(sample.draws).all():  # Neither engine says more.
@@ -56,16 +88,18 @@ class Simulator:
 
 
 class Uploads:
+    """Data sets that other software simulated."""
+
+    field = FIELD
+
     def __init__(self, text: str, program: Program) -> None:
         self._datasets = Datasets(text)
         self._declared = program.data | program.outputs
         gives = dict.fromkeys(self._datasets.names, Place(FIELD))
         self.supply = Supply(gives, known=tuple(self._datasets.known))
+        self.size = len(self._datasets)
 
-    def __len__(self) -> int:
-        return len(self._datasets)
-
-    def values(self, number: int) -> dict[str, Array]:
+    def values(self, number: int, inputs: Mapping[str, Array], seed: int) -> dict[str, Array]:
         return {
             name: unboxed(self._datasets.value(number, name), self._declared.get(name))[np.newaxis]
             for name in self.supply.gives

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from tempfile import SpooledTemporaryFile
 from typing import IO
 
@@ -9,6 +10,7 @@ import numpy as np
 
 from qoicheck_core.base.arrays import Array
 from qoicheck_core.base.errors import Place
+from qoicheck_core.checks.real_data.evidence import RowFigures
 from qoicheck_core.checks.real_data.likelihood import LOG_LIK, Likelihood
 from qoicheck_core.checks.real_data.outcomes import against, pit
 from qoicheck_core.checks.real_data.predictions import Predictions
@@ -19,8 +21,8 @@ _IN_MEMORY = 2**27  # Bytes. More go to a file.
 _NUMBERS_AT_ONCE = 2**22
 
 
-def leave_one_out(predictions: Predictions, likelihood: Likelihood) -> dict[str, Array]:
-    """By Pareto-smoothed importance sampling (Vehtari, Gelman and Gabry 2017).
+def leave_one_out(predictions: Predictions, likelihood: Likelihood) -> RowFigures:
+    """Each row's figures by Pareto-smoothed importance sampling (Vehtari, Gelman and Gabry 2017).
 
     Expressions give all rows for a few draws, and PSIS needs all draws for a few rows. A file in
     between keeps the memory bounded.
@@ -39,36 +41,35 @@ def leave_one_out(predictions: Predictions, likelihood: Likelihood) -> dict[str,
             lpd, elpd = log_sum_exp(values) - math.log(count), log_sum_exp(weights + values)
             weights = np.exp(weights)
             found[:, row] = elpd, lpd, k, weights[side > 0].sum(), weights[side == 0].sum()
-    arrays = {"elpd": found[0], "lpd": found[1], "pareto_k": found[2]}
-    return arrays | ({"pit": pit(predictions, found[3], found[4], name)} if name else {})
+    rows = RowFigures(elpd=found[0], lpd=found[1], pareto_k=found[2])
+    return replace(rows, pit=pit(predictions, found[3], found[4], name)) if name else rows
 
 
-def predictive_density(predictions: Predictions, likelihood: Likelihood) -> dict[str, Array]:
+def predictive_density(predictions: Predictions, likelihood: Likelihood) -> RowFigures:
     """Each row's `lpd` under this fit, and for held-out rows their positions and PIT."""
-    held, count = predictions.setting.held_rows, predictions.count
+    held, count = predictions.data.held_rows, predictions.count
     name, observed, replicated = _outcome(predictions, likelihood)
     if held is not None and likelihood.size != len(held):
         raise Place(LOG_LIK).error("With folds, it must have one value for each row of `observed`.")
     total = np.full(likelihood.size, -np.inf)
     below = tied = np.zeros(likelihood.size)
-    for within, log_lik, simulated in likelihood.batches(*replicated * (held is not None)):
+    for within, log_lik, simulated in likelihood.batches(*(() if held is None else replicated)):
         top = log_lik.max(axis=0)
         total = np.logaddexp(total, top + np.log(np.exp(log_lik - top).sum(axis=0)))
         for side in (against(observed, x.reshape(len(within), -1)) for x in simulated):
             below, tied = below + (side > 0).sum(axis=0), tied + (side == 0).sum(axis=0)
-    arrays = {"lpd": total - math.log(count)}
-    if held is not None and name:
-        shares = np.array([below, tied + 1]) / (count + 1)
-        arrays["pit"] = pit(predictions, shares[0], shares[1], name)
-    return arrays if held is None else arrays | {"held": held}
+    rows = RowFigures(lpd=total - math.log(count), held=held)
+    if held is None or not name:
+        return rows
+    return replace(rows, pit=pit(predictions, below / (count + 1), (tied + 1) / (count + 1), name))
 
 
 def _outcome(predictions: Predictions, likelihood: Likelihood) -> tuple[str, Array, list[Node]]:
     """The first outcome with a value for each observation. The PIT is of that."""
-    if likelihood.size < 2 and predictions.setting.held_rows is None:
+    if likelihood.size < 2 and predictions.data.held_rows is None:
         raise Place(LOG_LIK).error("It must have a value for each observation, but has only one.")
-    for name in predictions.names.observed_as:
-        if not first_missing(predictions.replicated(predictions.setting.use(name))):
+    for name in predictions.model.observed_as:
+        if not first_missing(predictions.replicated(predictions.model.use(name))):
             observed, node = predictions.outcome(name)
             if observed is not None and observed.size == likelihood.size:
                 return name, observed.ravel(), [node]

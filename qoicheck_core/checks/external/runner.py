@@ -7,10 +7,12 @@ import numpy as np
 from qoicheck_core.base import limits
 from qoicheck_core.base.arrays import Array
 from qoicheck_core.base.errors import Place, suggestion
-from qoicheck_core.checks.calibration.scoring import check_comparisons, rank_pair
-from qoicheck_core.checks.ranks.pairing import listed_pairs
+from qoicheck_core.checks.kind import Runner, Settings
+from qoicheck_core.checks.ranks.pairing import check_comparisons, listed_pairs
+from qoicheck_core.checks.ranks.ranking import rank_pair
 from qoicheck_core.checks.ranks.scores import COLUMNS, Block, Scores
 from qoicheck_core.definition.fields import Definition
+from qoicheck_core.fitting.stored import Fetch
 from qoicheck_core.inputs.values import FIELD, Element, read_values
 from qoicheck_core.records.outline import Family, Outline, Pair
 from qoicheck_core.records.payloads import ReplicateOutput
@@ -21,7 +23,9 @@ from qoicheck_core.statistics.ranks import thin
 _AUTOCORRELATED = 0.2
 
 
-class External:
+class UploadedRanks(Runner):
+    """The replicates that `values` holds."""
+
     def __init__(self, definition: Definition) -> None:
         self._definition = definition
         self._quantities: dict[str, dict[str | None, Element]] = {}
@@ -46,7 +50,7 @@ class External:
             warnings=tuple(self._warnings()),
         )
 
-    def run(self, number: int, *_: object) -> ReplicateOutput:
+    def run(self, number: int, settings: Settings, fetch: Fetch) -> ReplicateOutput:
         scores = Scores(tuple(self._block(pair, number) for pair in self._pairs))
         return ReplicateOutput(Replicate(replicate=number, status="ranked"), scores.to_bytes())
 
@@ -130,11 +134,10 @@ class External:
                     f"Only one of `{prior}` and `{posterior}` has replicate {odd[0]}."
                 )
             if len(a.prior) != len(b := posteriors[label].posterior) or not b:
+                advice = " Transpose the draws." if b and len(b[0]) == len(a.prior) else ""
                 raise place.error(
                     f"`{a.name}` has {len(a.prior)} prior values, but `{posteriors[label].name}` "
-                    f"has {len(b)} lists of draws. Each replicate needs one of each."
-                    + " Transpose the draws."
-                    * bool(b and len(b[0]) == len(a.prior))
+                    f"has {len(b)} lists of draws. Each replicate needs one of each.{advice}"
                 )
         return Pair(prior=prior, posterior=posterior, family=family)
 

@@ -1,5 +1,6 @@
 """What overflowed in the simulated data sets: counted as they are drawn, and told in sentences."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 import numpy as np
@@ -7,59 +8,37 @@ import numpy as np
 from qoicheck_core.base.arrays import Array
 from qoicheck_core.base.tables import listed
 from qoicheck_core.checks.real_data.predictions import Predictions
-from qoicheck_core.checks.real_data.records import Shown
 from qoicheck_core.language.distributions.univariate import UNIVARIATE
 
 _MOST_COUNT = 2**31 - 1
-_WORDS = {
-    "infinite": "is infinite",
-    "undefined": "is undefined",
-    "uncountable": f"passes {_MOST_COUNT:,}, where Stan's integers end,",
-}
+_WORDS = "is infinite", "is undefined", f"passes {_MOST_COUNT:,}, where Stan's integers end,"
 
 
 class Tally:
-    """Of one outcome. Its arrays are keyed `overflow/KIND/NAME`, and absent if all is well."""
+    """For each outcome and way to overflow, the number of data sets in which it did."""
 
-    def __init__(self, predictions: Predictions, name: str) -> None:
-        self._predictions, self._name = predictions, name
-        family = UNIVARIATE.get(getattr(predictions.names.model[name].expression, "name", ""))
-        self._most = _MOST_COUNT if family and family.is_discrete else np.finfo(float).max
-        self._datasets = dict.fromkeys(_WORDS, 0)
+    def __init__(self, predictions: Predictions) -> None:
+        self._predictions = predictions
+        self._datasets = Counter[tuple[str, str]]()
 
-    def add(self, x: Array) -> None:
-        """`x` has a row for each data set."""
-        if not -self._most <= x.min() <= x.max() <= self._most:
-            masks = np.isinf(x), np.isnan(x), np.isfinite(x) & (np.abs(x) > self._most)
-            for kind, mask in zip(_WORDS, masks, strict=True):
-                self._datasets[kind] += int(mask.any(axis=1).sum())
+    def add(self, name: str, x: Array) -> None:
+        """Counts in `x`, which has a row for each data set of the outcome `name`."""
+        law = getattr(self._predictions.model.generative[name].expression, "name", "")
+        is_discrete = law in UNIVARIATE and UNIVARIATE[law].is_discrete
+        most = _MOST_COUNT if is_discrete else np.finfo(float).max
+        if not -most <= x.min() <= x.max() <= most:
+            self._count(name, np.isinf(x), np.isnan(x), np.isfinite(x) & (np.abs(x) > most))
 
-    def arrays(self) -> dict[str, Array]:
-        """Shares of the data sets, for the prior's names too, and which parameters overflowed."""
+    def clauses(self) -> Iterator[str]:
+        """A clause for each overflow, of the prior's names and distributions' parameters too."""
         predictions = self._predictions
-        if predictions.setting.definition.kind != "prior_predictive":
-            return {}
-        counts = {f"{kind}/{self._name}": n for kind, n in self._datasets.items()}
         for name, x in predictions.draws.items():
-            for kind, mask in (("infinite", np.isinf(x)), ("undefined", np.isnan(x))):
-                counts[f"{kind}/{name}"] = int(mask.reshape(len(x), -1).any(axis=1).sum())
-        shares = {
-            f"overflow/{k}": np.array([n / predictions.count]) for k, n in counts.items() if n
-        }
-        return shares | {
-            f"overflow/limit/{x}": np.empty(0) for x in predictions.overflow.parameters
-        }
+            self._count(name, np.isinf(x), np.isnan(x))
+        for (name, words), count in (+self._datasets).items():
+            yield f"`{name}` {words} in {100 * count / predictions.count:.3g}% of the data sets"
+        if limits := sorted(f"`{name}`" for name in predictions.overflow.parameters):
+            yield f"Stan would refuse some values of a distribution's {listed(limits)}"
 
-
-def sentences(shown: Shown) -> Iterator[str]:
-    found = {tuple(key.split("/")[2:]): x for key, x in shown[1].items() if "/overflow/" in key}
-    clauses = [
-        f"`{name}` {_WORDS[kind]} in {100 * share[0]:.3g}% of the data sets"
-        for (kind, name), share in found.items()
-        if kind in _WORDS
-    ]
-    if limits := sorted(f"`{name}`" for kind, name in found if kind == "limit"):
-        clauses.append(f"Stan would refuse some values of a distribution's {listed(limits)}")
-    if clauses:
-        yield f"The prior is so wide that numbers overflow: {'; '.join(clauses)}."
-        yield "Narrow it."
+    def _count(self, name: str, *masks: Array) -> None:
+        for words, mask in zip(_WORDS, masks, strict=False):
+            self._datasets[name, words] += int(mask.reshape(len(mask), -1).any(axis=1).sum())

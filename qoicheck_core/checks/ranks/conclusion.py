@@ -2,23 +2,16 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from importlib.metadata import version
 
 from qoicheck_core.base.errors import Problem
 from qoicheck_core.base.tables import listed
 from qoicheck_core.checks.ranks.comparisons import compare, severity
-from qoicheck_core.checks.ranks.records import (
-    LOG_LIKELIHOOD,
-    PILOTS,
-    CheckVerdict,
-    Comparison,
-    Result,
-)
+from qoicheck_core.checks.ranks.records import Comparison, Result
 from qoicheck_core.checks.ranks.series import Series
 from qoicheck_core.definition.fields import Definition
-from qoicheck_core.fitting.rules import Rules
-from qoicheck_core.fitting.tuning.recipes import choose
-from qoicheck_core.records.diagnostics import RHAT_LIMIT, Tuning
+from qoicheck_core.model.likelihood import LOG_LIKELIHOOD
+from qoicheck_core.records.conclusion import CheckVerdict
+from qoicheck_core.records.diagnostics import RHAT_LIMIT
 from qoicheck_core.records.outline import Outline
 from qoicheck_core.records.replicates import Fits, Replicate
 
@@ -34,9 +27,9 @@ def conclude(
     series: Sequence[Series],
 ) -> Result:
     fits = Fits.of(replicates)
-    suspect = "many fits diverged, so the sampler may be the cause" * (
-        _many_diverged(fits) or _many_retried(fits)
-    )
+    suspect = ""
+    if _many_diverged(fits) or _many_retried(fits):
+        suspect = "many fits diverged, so the sampler may be the cause"
     if outline.engine and (method := definition.sampler.method) != "nuts":
         suspect = f"if `method: nuts` passes, the cause is the approximation by {method}"
     comparisons = compare(series, outline.max_rank, outline.alpha, suspect)
@@ -51,32 +44,18 @@ def conclude(
         )
     if verdict == "pass" and any(entry.name == LOG_LIKELIHOOD for entry in outline.unchecked):
         reason += " Without `log_lik`, a program that ignores its data would pass too."
-    versions = {r.engine_version for r in replicates if r.engine_version}
-    return Result(
+    gaps = (c.detectable_gap for c in comparisons if c.claim and c.detectable_gap)
+    return Result.of(
+        definition,
+        outline,
+        replicates,
         verdict=verdict,
         reason=reason,
-        warnings=tuple(warnings),
-        comparisons=tuple(comparisons),
-        unchecked=outline.unchecked,
-        fits=fits,
-        detectable_gap=max(
-            (c.detectable_gap for c in comparisons if c.claim and c.detectable_gap), default=None
-        ),
-        engine=outline.engine,
-        engine_version=", ".join(sorted(versions)) or None,
-        sampler=definition.sampler if outline.engine else None,
-        tuning=tuning_after(outline, replicates) if outline.has_pilots else None,
-        seed=definition.seed,
-        alpha=definition.alpha,
+        warnings=warnings,
+        comparisons=comparisons,
+        detectable_gap=max(gaps, default=None),
         max_rank=outline.max_rank,
-        qoicheck_version=version("qoicheck"),
     )
-
-
-def tuning_after(outline: Outline, replicates: Sequence[Replicate]) -> Tuning:
-    """What the pilots among them choose for the rest."""
-    pilots = [r.trials for r in replicates[:PILOTS] if r.diagnostics]
-    return choose(Rules(outline.sampler, outline.max_rank), pilots)
 
 
 def stopped_early(first: Sequence[Replicate]) -> Problem:
@@ -115,11 +94,10 @@ def _verdict(
             f"{len(failed)} of {len(claims)} claims failed: {listed([c.label for c in failed])}.",
         )
     if unknown := [c for c in claims if c.verdict in ("undetermined", "noisy")]:
+        example = f"Take {unknown[0].label}. " if len(unknown) > 1 else ""
         return "undetermined", (
             f"{len(unknown)} of {len(claims)} claims are undecided: "
-            f"{listed([c.label for c in unknown])}. "
-            + f"Take {unknown[0].label}. " * (len(unknown) > 1)
-            + unknown[0].summary
+            f"{listed([c.label for c in unknown])}. {example}{unknown[0].summary}"
         )
     if not claims:
         return "undetermined", "No claim varies, so nothing was tested."

@@ -15,14 +15,17 @@ type Curve = tuple[Comparison, Series]
 
 @dataclass(frozen=True)
 class RankPlotData:
-    """`names` filters the comparisons. Their verdicts stay those of the whole check."""
+    """The series to plot. `names` filters them, and their verdicts stay as they are."""
 
     title: str
     outline: Outline
     series: Sequence[Series]
     result: Result | None = None
     names: str = ""
-    plots = ("ecdf_diff", "ecdf", "histogram", "matrix", "coverage", "recovery")
+
+    @property
+    def is_empty(self) -> bool:
+        return not self.curves
 
     @cached_property
     def curves(self) -> list[Curve]:

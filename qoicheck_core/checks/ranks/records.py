@@ -1,25 +1,18 @@
-"""What a calibration check records: before it runs, for each replicate, and at its end."""
+"""The result of a check that ranks."""
 
 from typing import Literal
 
 from pydantic import Field
 
 from qoicheck_core.base.frozen import Finite, Frozen
-from qoicheck_core.definition.fields import EngineName, Sampler
+from qoicheck_core.records.conclusion import CheckVerdict, Conclusion
 from qoicheck_core.records.diagnostics import Tuning
-from qoicheck_core.records.outline import Family, Unchecked
-from qoicheck_core.records.replicates import Fits
+from qoicheck_core.records.outline import Family
 
-# One chain cannot see a second mode, so the first replicates run several from dispersed starts.
-PILOTS = 4
-# A check stops if none of its first replicates can be ranked.
-FIRST_FITS = 10
-
-LOG_LIKELIHOOD = "log_likelihood"
+FIRST_FITS = 10  # A check stops if none of so many first replicates can be ranked.
 
 Verdict = Literal["fail", "undetermined", "noisy", "suspect", "pass", "constant"]  # Worst first.
 Diagnosis = Literal["shifted", "too_narrow", "too_wide", "shape"]
-CheckVerdict = Literal["pass", "fail", "undetermined"]
 
 
 class NoiseShare(Frozen):
@@ -30,6 +23,8 @@ class NoiseShare(Frozen):
 
 
 class Comparison(Frozen):
+    """The test of one element of one pair."""
+
     prior: str
     posterior: str
     element: str | None = Field(description="An index such as `2,3`, or a `by=` label")
@@ -62,21 +57,11 @@ class Comparison(Frozen):
         return self.prior + index if same else f"{self.prior}{index} vs {self.posterior}{index}"
 
 
-class Result(Frozen):
-    """Of a calibration check, or an external one."""
+class Result(Conclusion):
+    """The result of a calibration check, or of an external one."""
 
     verdict: CheckVerdict
-    reason: str
-    warnings: tuple[str, ...]
     comparisons: tuple[Comparison, ...]
-    unchecked: tuple[Unchecked, ...]
-    fits: Fits
     detectable_gap: float | None = Field(description="The largest among the claims")
-    engine: EngineName | None
-    engine_version: str | None
-    sampler: Sampler | None
-    tuning: Tuning | None = Field(description="What the pilots chose")
-    seed: int
-    alpha: float
+    tuning: Tuning | None = Field(default=None, description="What the pilots chose")
     max_rank: int
-    qoicheck_version: str

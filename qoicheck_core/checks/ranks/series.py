@@ -6,11 +6,14 @@ import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from pydantic_core import to_json
 
 from qoicheck_core.base.arrays import Array
+from qoicheck_core.base.refusals import NotFound
+from qoicheck_core.checks.kind import Payloads, StoredCheck
 from qoicheck_core.checks.ranks.scores import COLUMNS, stacked
 from qoicheck_core.language.labels import element_names
 from qoicheck_core.records.outline import Pair
@@ -53,8 +56,8 @@ class Series:
         return self.rank[~np.isnan(self.rank)]
 
 
-def collect(pairs: Sequence[Pair], stored: Iterable[tuple[int, bytes]]) -> list[Series]:
-    """Sizes and labels may be random, so an element comes from the replicates that have it."""
+def collect(pairs: Sequence[Pair], stored: Payloads) -> list[Series]:
+    """A series for each element of each pair, from the replicates that have that element."""
     pieces: list[dict[str, list[tuple[Array, Array]]]] = [{} for _ in pairs]
     has_labels = dict.fromkeys(pairs, False)
     replicates = []
@@ -81,8 +84,15 @@ def collect(pairs: Sequence[Pair], stored: Iterable[tuple[int, bytes]]) -> list[
     return series
 
 
+def stored_series(check: StoredCheck[Any]) -> list[Series]:
+    """The series of the replicates that a check has ranked so far."""
+    if not check.outline.pairs:
+        raise NotFound(f"A check of the kind `{check.outline.kind}` has no ranks.")
+    return collect(check.outline.pairs, check.payloads)
+
+
 def _testable(by_element: dict[str, list[tuple[Array, Array]]]) -> list[str]:
-    """Without the categories that are too rare for a verdict, unless all are."""
+    """The categories that have enough ranks for a verdict, or all if none has."""
     ranks = {element: sum(len(n) for n, _ in pieces) for element, pieces in by_element.items()}
     return [element for element, count in ranks.items() if count >= FEWEST_RANKS] or list(ranks)
 
@@ -108,7 +118,7 @@ def rank_rows(series: Series, max_rank: int) -> Iterator[RankRow]:
 
 
 def ranks_csv(all_series: Iterable[Series], max_rank: int) -> Iterator[str]:
-    """In pieces."""
+    """The ranks as CSV, in pieces."""
     yield ",".join(RANK_COLUMNS) + "\n"
     for series in all_series:
         names = [_inert(x) for x in (series.pair.prior, series.pair.posterior, series.element)]
@@ -119,16 +129,16 @@ def ranks_csv(all_series: Iterable[Series], max_rank: int) -> Iterator[str]:
 
 
 def ranks_json(all_series: Iterable[Series], max_rank: int) -> Iterator[bytes]:
-    """In pieces, since there may be millions of rows."""
+    """The ranks as JSON, in pieces, since there may be millions of rows."""
     yield b'{"ranks":['
     for position, series in enumerate(all_series):
         rows = [dict(zip(RANK_COLUMNS, row, strict=True)) for row in rank_rows(series, max_rank)]
-        yield b"," * bool(position) + to_json(rows, inf_nan_mode="null")[1:-1]
+        yield (b"," if position else b"") + to_json(rows, inf_nan_mode="null")[1:-1]
     yield b"]}"
 
 
 def _inert(text: str | None) -> str | None:
-    """An apostrophe keeps a spreadsheet from running a label as a formula."""
+    """The label, with an apostrophe where a spreadsheet would run it as a formula."""
     if not text or all(map(_NUMBER.fullmatch, text.split(","))):
         return text
     return re.sub(r"(^|[;\t\r\n])(\s*[-=+@])", r"\1'\2", text)

@@ -1,4 +1,4 @@
-"""A setting whose fit sees some of the rows. The others are a grid.
+"""Real data of which the fit sees some of the rows. The others are a grid.
 
 `codes`, and sizes taken from it, see all the rows, so a group that is held out whole still has its
 effect. Other summaries and smooths learn from the fitted rows.
@@ -13,7 +13,7 @@ import numpy as np
 from qoicheck_core.base.arrays import Array
 from qoicheck_core.base.errors import DefinitionError
 from qoicheck_core.checks.real_data.data import RealData
-from qoicheck_core.checks.real_data.splits import Split
+from qoicheck_core.checks.real_data.splits import Split, row_count
 from qoicheck_core.inputs.columns import column_of
 from qoicheck_core.language.arrays import is_text, shape_of
 from qoicheck_core.language.parser import parse_statements
@@ -38,55 +38,50 @@ from qoicheck_core.stan.syntax.tree import variables_in
 HELD_OUT = "held-out rows"
 
 
-def holding_out(whole: RealData, split: Split) -> RealData:
-    fitted, held = split.rows
-    names, sizes = copy(whole.names), _sizes(whole.names)
-    names.model = {n: _for_fit(whole, s, fitted, sizes) for n, s in whole.names.model.items()}
-    names.statements = names.statements | names.model
-    text = whole.definition.holdout.set * (whole.definition.kind == "holdout")
-    settings = tuple(parse_statements(text, "holdout.set", set(names.grids)))
-    grid = replace(_grid(whole, held), settings=settings)
-    names.grids = names.grids | {HELD_OUT: grid}
-    check_names(names, from_fit=names.outputs)
-    setting = RealData(whole.definition, names, grid, held)
-    _refuse_what_depends_on_position(whole, setting, fitted, held)
-    return setting
-
-
-def _total(whole: RealData) -> int:
-    assert whole.names.observed and whole.names.observed.rows
-    return whole.names.observed.rows
+def holding_out(whole: RealData, split: Split, settings: str = "") -> RealData:
+    """The data of a split. `settings` are statements for its held-out rows."""
+    (fitted, held), model, sizes = split.rows, whole.model, _sizes(whole.model)
+    for_fit = {name: _for_fit(whole, s, fitted, sizes) for name, s in model.generative.items()}
+    parsed = parse_statements(settings, "holdout.set", set(model.grids))
+    grid = replace(_grid(whole, held), settings=tuple(parsed))
+    model = replace(model.with_generative(for_fit), grids=model.grids | {HELD_OUT: grid})
+    check_names(model)
+    data = RealData(model, held_out=grid, held_rows=held)
+    _refuse_what_depends_on_position(whole, data, fitted, held)
+    return data
 
 
 def _rows_of(whole: RealData, statement: Statement, rows: Array) -> Statement:
     @cache
     def read() -> Array:
         column = column_of(statement)
-        return column[rows] if column.shape[:1] == (_total(whole),) else column
+        return column[rows] if column.shape[:1] == (row_count(whole),) else column
 
     return replace(statement, expression=Column(statement.place, read))
 
 
 def _grid(whole: RealData, rows: Array) -> Grid:
-    assert whole.names.observed
-    table = copy(whole.names.observed)
+    assert whole.model.observed
+    table = copy(whole.model.observed)
     table.rows = len(rows)
     table.statements = {
         name: _rows_of(whole, statement, rows)
-        for name, statement in whole.names.model.items()
+        for name, statement in whole.model.generative.items()
         if isinstance(statement.expression, Column)
-        and (name not in whole.values or shape_of(whole.values[name])[:1] == (_total(whole),))
+        and (name not in whole.values or shape_of(whole.values[name])[:1] == (row_count(whole),))
     }
     return Grid(HELD_OUT, None, (), (), table, is_data=True)
 
 
-def _sizes(names: Model) -> set[str]:
+def _sizes(model: Model) -> set[str]:
     """The names behind the dimensions and bounds that Stan or a `size=` is given."""
-    declared = [*names.program.data.values(), *names.outputs.values()]
+    declared = [*model.program.data.values(), *model.outputs.values()]
     words = variables_in(*(d.type for d in declared))
-    calls = (n for s in names.model.values() for n in walk(s.expression) if isinstance(n, Call))
+    calls = (
+        n for s in model.generative.values() for n in walk(s.expression) if isinstance(n, Call)
+    )
     given = (size for call in calls if (size := dict(call.keywords).get("size")))
-    return names.needed_by([*words, *(use.name for size in given for use in names_in(size))])
+    return model.needed_by([*words, *(use.name for size in given for use in names_in(size))])
 
 
 def _for_fit(whole: RealData, statement: Statement, rows: Array, sizes: set[str]) -> Statement:
@@ -100,8 +95,8 @@ def _for_fit(whole: RealData, statement: Statement, rows: Array, sizes: set[str]
     counts_groups = any(getattr(n, "name", "") in ("max", "unique") for n in walk(expression))
     if number is not None and name in sizes and counts_groups:
         return replace(statement, expression=Number(place, number))
-    own_rows = whole.names.observed and whole.names.observed.own_rows
-    if name in row_counts(whole.names) and number == own_rows and not names_in(expression):
+    own_rows = whole.model.observed and whole.model.observed.own_rows
+    if name in row_counts(whole.model) and number == own_rows and not names_in(expression):
         return replace(statement, expression=Name(place, ROWS))  # Such as `N` in Stan's JSON.
     if isinstance(expression, Column):
         return _rows_of(whole, statement, rows)
@@ -117,32 +112,32 @@ def _for_fit(whole: RealData, statement: Statement, rows: Array, sizes: set[str]
 
 
 def _refuse_what_depends_on_position(
-    whole: RealData, setting: RealData, fitted: Array, held: Array
+    whole: RealData, data: RealData, fitted: Array, held: Array
 ) -> None:
-    """`1:rows` or a lag would mean something else on each part, and no error would show it."""
-    total, binder = _total(whole), setting.binder
-    shapes = {name: shape_of(value) for name, value in setting.values.items()}
-    setting.side.fitted = FittedShapes(shapes, len(fitted))
+    """Refuses a name such as `1:rows` or a lag, which would mean something else on each part."""
+    total, binder = row_count(whole), data.binder
+    shapes = {name: shape_of(value) for name, value in data.values.items()}
+    data.side.fitted = FittedShapes(shapes, len(fitted))
     everything, others = (replace(_grid(whole, r), observes=True) for r in (np.arange(total), held))
-    for name in sorted(whole.values, key=lambda name: len(whole.names.needed_by([name]))):
-        statement, use = whole.names.model[name], setting.use(name)
-        by_row = shape_of(whole.values[name])[:1] == (total,) and name not in whole.names.outcomes
+    for name in sorted(whole.values, key=lambda name: len(whole.model.needed_by([name]))):
+        statement, use = whole.model.generative[name], data.model.use(name)
+        by_row = shape_of(whole.values[name])[:1] == (total,) and name not in whole.model.outcomes
         if not by_row or isinstance(statement.expression, Column):
             continue
         if shapes[name] == shape_of(whole.values[name]) and not _reads_rows(whole, name):
             raise _positional(statement)
         if shapes[name][:1] != (len(fitted),):  # Such as the levels of a group with a row each.
             continue
-        together = setting.side.value(binder.on(everything, use))[0]
-        parts = setting.side.value(binder.bind(use)), setting.side.value(binder.on(others, use))
+        together = data.side.value(binder.on(everything, use))[0]
+        parts = data.side.value(binder.bind(use)), data.side.value(binder.on(others, use))
         for rows, part in zip((fitted, held), parts, strict=True):
             if len(together) != total or not _same(together[rows], part[0]):
                 raise _positional(statement)
 
 
 def _reads_rows(whole: RealData, name: str) -> bool:
-    needed = whole.names.needed_by([name])
-    return any(isinstance(whole.names.model[n].expression, Column) for n in needed)
+    needed = whole.model.needed_by([name])
+    return any(isinstance(whole.model.generative[n].expression, Column) for n in needed)
 
 
 def _same(a: Array, b: Array) -> bool:

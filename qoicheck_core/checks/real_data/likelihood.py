@@ -8,8 +8,8 @@ from qoicheck_core.base.arrays import Array
 from qoicheck_core.base.errors import OutOfRange, Place
 from qoicheck_core.checks.real_data.predictions import Predictions
 from qoicheck_core.language.arrays import real
-from qoicheck_core.language.signatures import log_density
 from qoicheck_core.model.graph import Given, Node, Varies, first_missing
+from qoicheck_core.model.likelihood import response_densities
 from qoicheck_core.model.validation.names import checked
 
 LOG_LIK = "log_lik"
@@ -17,35 +17,37 @@ _PLACE = Place(LOG_LIK)
 
 
 class Likelihood:
-    """From `log_lik`, or else Stan's output of that name, or else the outcomes' `~` statements.
+    """The log-likelihood, by `log_lik`, or Stan's output of that name, or else `response`.
 
     Stan's is for the fitted rows, so it cannot serve where a check `refits`.
     """
 
     def __init__(self, predictions: Predictions, *, refits: bool) -> None:
         self._predictions = predictions
-        names, text = predictions.names, predictions.setting.definition.log_lik
+        model, text = predictions.model, predictions.data.definition.log_lik
         self.warnings: tuple[str, ...] = ()
         if text is not None:
-            expression = checked(names, text, LOG_LIK)
-            self._nodes = [predictions.observed(predictions.named("the log_lik", expression))]
+            expression = checked(model, text, LOG_LIK)
+            self._nodes = [
+                predictions.observed(predictions.binder.define("the log_lik", expression))
+            ]
         elif LOG_LIK in predictions.draws and not refits:
             self._nodes = [Given(LOG_LIK, Varies.BY_DRAW)]
         else:
             self._nodes = derived(predictions)
-            if LOG_LIK in names.program.outputs and not refits:
+            if LOG_LIK in model.program.outputs and not refits:
                 self.warnings = (
                     "Stan's `log_lik` is too large to keep, so it is computed from `response`.",
                 )
         self.size = self._by_row([predictions.first(node) for node in self._nodes]).shape[1]
 
     def batches(self, *also: Node) -> Iterator[tuple[range, Array, list[Array]]]:
-        """Draw by observation, with the values of `also` at the same draws."""
+        """The log-likelihood, draw by observation, with the values of `also` at those draws."""
         for within, values in self._predictions.batches([*self._nodes, *also]):
             log_lik = self._by_row([values[node][0] for node in self._nodes])
             if not np.isfinite(log_lik).all():
                 draw, row = np.argwhere(~np.isfinite(log_lik))[0]
-                held = self._predictions.setting.held_rows
+                held = self._predictions.data.held_rows
                 raise _PLACE.error(
                     f"The log-likelihood of row {1 + (row if held is None else held[row])} is "
                     f"{log_lik[draw, row]}. Check that the model can give that outcome.",
@@ -54,7 +56,7 @@ class Likelihood:
             yield within, log_lik, [values[node][0] for node in also]
 
     def _by_row(self, terms: list[Array]) -> Array:
-        """Outcomes of one length are of the same rows, and a matrix's row is one observation."""
+        """The terms summed by observation. Outcomes of one length share their rows."""
         rows = [
             np.asarray(real(x)).reshape(len(x), x.shape[1] if x.ndim > 1 else 1, -1) for x in terms
         ]
@@ -66,16 +68,18 @@ class Likelihood:
 
 def derived(predictions: Predictions) -> list[Node]:
     """The log density of each outcome, by its statement in `response`."""
-    nodes = []
+    nodes, densities = [], response_densities(predictions.model)
     advice = "Give `log_lik`, an expression for the log-likelihood of each observation."
-    for name in predictions.names.observed_as:
-        statement = predictions.names.model[name]
-        if not statement.drawn or not (density := log_density(statement)):
+    for name in predictions.model.observed_as:
+        statement = predictions.model.generative[name]
+        if not (density := densities.get(name)):
             raise statement.place.error(f"`{name}` has no density here. {advice}")
-        nodes.append(predictions.observed(predictions.named(f"density of {name}", density)))
-        latent = {s.name for s in predictions.names.block("response") if s.drawn}
-        latent -= {*predictions.names.observed_as, *predictions.names.program.parameters}
-        for other in sorted(latent & predictions.names.needed_by([name])):
+        nodes.append(predictions.observed(predictions.binder.define(f"density of {name}", density)))
+        latent = densities.keys() - {
+            *predictions.model.observed_as,
+            *predictions.model.program.parameters,
+        }
+        for other in sorted(latent & predictions.model.needed_by([name])):
             raise statement.place.error(f"`{name}` needs the latent draw `{other}`. {advice}")
         if missing := first_missing(nodes[-1]):
             raise missing.use.place.error(f"{missing.reason}. {advice}")

@@ -1,4 +1,4 @@
-"""A setting with draws: any name at the observed outcomes, or at replicated ones."""
+"""A fit's predictions: any name at the observed outcomes, or at replicated ones."""
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
@@ -14,7 +14,7 @@ from qoicheck_core.language.arrays import describe, real, shape_of, size_of
 from qoicheck_core.language.distributions.overflow import Overflow, tolerating
 from qoicheck_core.language.labels import labels_of
 from qoicheck_core.language.marks import along_draws
-from qoicheck_core.language.syntax import Expression, Name, Statement
+from qoicheck_core.language.syntax import Name
 from qoicheck_core.model.binding import Binder
 from qoicheck_core.model.graph import Given, Node, Rule, Varies, first_missing, reachable
 from qoicheck_core.model.grids.grid import REPLICATED
@@ -26,34 +26,36 @@ from qoicheck_core.stan.syntax.tree import variables_in
 
 
 class Predictions:
-    """With rows held out, both are about those rows. Validation's rough draws are not `is_fit`."""
+    """Real data with draws. If rows are held out, it predicts those.
+
+    Validation's rough draws are not `is_fit`.
+    """
 
     def __init__(
-        self, setting: RealData, draws: Mapping[str, Array], number: int, *, is_fit: bool = True
+        self, data: RealData, draws: Mapping[str, Array], number: int, *, is_fit: bool = True
     ) -> None:
         self.is_fit = is_fit
-        self.setting, self.names, self.draws = setting, setting.names, draws
+        self.data, self.model, self.draws = data, data.model, draws
         self.count = len(next(iter(draws.values())))
-        self._is_prior = setting.definition.kind == "prior_predictive"
         self.overflow = Overflow(
-            happened=self._is_prior and not all(np.isfinite(x).all() for x in draws.values())
+            happened=data.from_prior and not all(np.isfinite(x).all() for x in draws.values())
         )
-        names = self.names
+        model = self.model
         # Stan's `mu` may not be the response's, and a statistic must be one function of both.
         own = [
-            s.name for s in names.statements.values() if not s.drawn and s.place.field != "prior"
+            s.name for s in model.statements.values() if not s.drawn and s.place.field != "prior"
         ]
         self.binder = Binder(
-            names, "posterior", [n for n in names.outputs if n in own or n not in draws]
+            model, "posterior", [n for n in model.outputs if n in own or n not in draws]
         )
-        self._replicated = setting.held_out or REPLICATED
+        self._replicated = data.held_out or REPLICATED
         # It has the same name, and so the same draws of what `holdout.set` draws.
-        self._observed = setting.held_out and replace(setting.held_out, observes=True)
-        self.side = Side(
-            setting.definition.seed, number, self.count, {**setting.values, **draws}, {}
-        )
+        self._observed = data.held_out and replace(data.held_out, observes=True)
+        self.side = Side(data.definition.seed, number, self.count, {**data.values, **draws}, {})
         self._find_shapes()
-        check_grids(names, self.binder, [self.replicated(setting.use(q)) for q in names.quantities])
+        check_grids(
+            model, self.binder, [self.replicated(data.model.use(q)) for q in model.quantities]
+        )
 
     def replicated(self, use: Name) -> Node:
         return self._usable(self.binder.on(self._replicated, use))
@@ -63,13 +65,8 @@ class Predictions:
             return self._usable(self.binder.on(self._observed, use))
         return self.binder.bind(use)
 
-    def named(self, name: str, expression: Expression) -> Name:
-        """Adds a quantity. No name of the user's has a space or a bracket."""
-        self.names.statements.setdefault(name, Statement(expression.place, name, expression))
-        return Name(expression.place, name)
-
     def first(self, node: Node) -> Array:
-        """At one draw, which cannot tell a mistake from an overflow."""
+        """The node's value at one draw, which cannot tell a mistake from an overflow."""
         require(node)
         with self._tolerating(Overflow(happened=True)):
             return self.side.simulated([node], 1, range(1))[node][0]
@@ -77,7 +74,7 @@ class Predictions:
     def batches(
         self, nodes: Sequence[Node], twice: int = 0
     ) -> Iterator[tuple[range, dict[Node, list[Array]]]]:
-        """A few draws at a time. The first `twice` draws, or so, are simulated twice."""
+        """The nodes' values, a few draws at a time. About `twice` draws are simulated twice."""
         require(*nodes)
         for start in range(0, self.count, self._at_once):
             within = range(start, min(start + self._at_once, self.count))
@@ -86,7 +83,7 @@ class Predictions:
             yield within, values
 
     def whole(self, nodes: Mapping[Node, Name], twice: int = 0) -> dict[Node, list[Array]]:
-        """At all the draws. A second simulation may have fewer."""
+        """The nodes' values at all the draws. A second simulation may have fewer."""
         room = 2 * limits.STATISTICS
         for node, use in nodes.items():
             if (room := room - size_of(self.first(node))) < 0:
@@ -102,10 +99,10 @@ class Predictions:
         return {n: [_joined(run, nodes[n]) for run in runs if run] for n, runs in parts.items()}
 
     def outcome(self, name: str) -> tuple[Array | None, Node]:
-        """Its observed value, if it has one, and its replicates."""
-        use = self.setting.use(name)
+        """An outcome's observed value, if it has one, and the node of its replicates."""
+        use = self.model.use(name)
         node = self.replicated(use)
-        if name not in self.names.observed_as:
+        if name not in self.model.observed_as:
             return None, node
         observed = real(self.first(self.observed(use)))[0]
         if (shape := shape_of(self.first(node))) != observed.shape:
@@ -115,33 +112,33 @@ class Predictions:
         return np.asarray(observed), node
 
     def _tolerating(self, overflow: Overflow) -> AbstractContextManager[None]:
-        """An overflow is what a check of the prior is there to find."""
-        return tolerating(overflow) if self._is_prior else nullcontext()
+        """Lets numbers overflow if the draws are the prior's, since that is a finding."""
+        return tolerating(overflow) if self.data.from_prior else nullcontext()
 
     def _find_shapes(self) -> None:
-        names, side = self.names, self.side
+        model, side = self.model, self.side
         shapes = {name: shape_of(value) for name, value in side.given.items()}
-        rows = next((shapes[n][0] for n in names.outcomes if shapes.get(n)), None)
+        rows = next((shapes[n][0] for n in model.outcomes if shapes.get(n)), None)
         side.fitted = FittedShapes(dict(shapes), rows)
-        for statement in names.block("response"):
-            node = self.binder.on(REPLICATED, self.setting.use(statement.name))
+        for statement in model.block("response"):
+            node = self.binder.on(REPLICATED, self.model.use(statement.name))
             if statement.name not in shapes and not first_missing(node):
                 shapes[statement.name] = shape_of(self.first(node))
-        rows = next((shapes[n][0] for n in names.outcomes if shapes.get(n)), None)
+        rows = next((shapes[n][0] for n in model.outcomes if shapes.get(n)), None)
         side.fitted = FittedShapes(shapes, rows)
         widest = max(
-            (math.prod(shapes.get(s.name, ())) for s in names.block("response")), default=1
+            (math.prod(shapes.get(s.name, ())) for s in model.block("response")), default=1
         )
-        held = 0 if self.setting.held_rows is None else len(self.setting.held_rows)
+        held = 0 if self.data.held_rows is None else len(self.data.held_rows)
         self._at_once = max(1, NUMBERS_AT_ONCE // max(widest, rows or 1, held, 1))
 
     def _usable(self, node: Node) -> Node:
-        """What the fit gives for each of its rows says nothing of other rows, however many."""
-        held_out, counts = self.setting.held_out, row_counts(self.names)
+        """The node, unless it reads on held-out rows what the fit gives for each fitted row."""
+        held_out, counts = self.data.held_out, row_counts(self.model)
         for rule in reachable([node]) if held_out else ():
             on_it = isinstance(rule, Rule) and rule.rows and rule.rows.grid.is_data
             for use, source in rule.inputs.items() if on_it and isinstance(rule, Rule) else ():
-                declared = self.names.outputs.get(use.name)
+                declared = self.model.outputs.get(use.name)
                 from_fit = isinstance(source, Given) and source.varies == Varies.BY_DRAW
                 if from_fit and declared and counts & variables_in(*declared.type.shape):
                     raise use.place.error(

@@ -1,17 +1,14 @@
-"""What a check on observed data finds."""
+"""What a check on real data finds."""
 
 from typing import Literal
 
 from pydantic import Field
 
-from qoicheck_core.base.arrays import Array
 from qoicheck_core.base.frozen import Finite, Frozen
-from qoicheck_core.definition.fields import EngineName, ObservedKind, Sampler
-from qoicheck_core.records.outline import Unchecked
-from qoicheck_core.records.replicates import Fits
+from qoicheck_core.definition.kinds import KindName
+from qoicheck_core.records.conclusion import Conclusion
 
 THRESHOLD = 0.05  # Of a sensitivity, as Kallioinen et al. (2024) advise.
-NOTABLE_SHIFT = 0.5  # Of a mean under an alternative, in posterior SDs.
 
 Finding = Literal["extreme", "suspect", "undefined", "ok", "weak"]  # Worst first.
 
@@ -35,7 +32,7 @@ class Estimate(Named):
 
 
 class Statistic(Estimate):
-    """The distribution is that of the replicated data's statistic."""
+    """A test statistic: its distribution over the replicated data, and its observed value."""
 
     observed: Finite = Field(default=None, description="Its mean, if it reads parameters")
     p_value: Finite = Field(
@@ -51,7 +48,7 @@ class Statistic(Estimate):
 
 
 class Range(Frozen):
-    """Of all the elements of a name, over all the simulated data sets."""
+    """The spread of all the elements of a name, over all the simulated data sets."""
 
     name: str
     minimum: Finite
@@ -82,31 +79,11 @@ class Influential(Frozen):
     pareto_k: Finite = Field(description="Null if it is infinite")
 
 
-class Evidence(Frozen):
-    """What one fit shows. `pack_with` stores it, with the arrays behind the plots."""
+class Findings(Conclusion):
+    """The result of a check on real data. What its kind does not give is null or empty."""
 
-    label: str = ""
-    draws: int
-    statistics: tuple[Statistic, ...] = ()
-    estimates: tuple[Estimate, ...] = ()
-    ranges: tuple[Range, ...] = ()
-    sensitivities: tuple[Sensitivity, ...] = ()
-    outcomes: tuple[str, ...] = ()
-    fingerprint: str = Field(default="", description="Of the observed outcomes")
-    unchecked: tuple[Unchecked, ...] = ()
-    warnings: tuple[str, ...] = ()
-
-
-type Shown = tuple[Evidence, dict[str, Array]]
-
-
-class Findings(Frozen):
-    """The result of a check on observed data. What its kind does not give is null or empty."""
-
-    kind: ObservedKind
+    kind: KindName
     verdict: Literal["undetermined"] | None = Field(description="Null unless a fit is unsound")
-    reason: str
-    warnings: tuple[str, ...]
     statistics: tuple[Statistic, ...] = ()
     estimates: tuple[Estimate, ...] = Field(default=(), description="What reads no outcome")
     ranges: tuple[Range, ...] = ()
@@ -118,13 +95,5 @@ class Findings(Frozen):
     influential: tuple[Influential, ...] = Field(default=(), description="The largest Pareto k")
     sensitivities: tuple[Sensitivity, ...] = ()
     alternatives: tuple[Refitted, ...] = ()
-    unchecked: tuple[Unchecked, ...]
-    plots: tuple[str, ...]
-    fits: Fits
+    plots: tuple[str, ...] = ()
     draws: int = Field(description="Of each fit")
-    engine: EngineName | None
-    engine_version: str | None
-    sampler: Sampler | None
-    seed: int
-    alpha: float
-    qoicheck_version: str

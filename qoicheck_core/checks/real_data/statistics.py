@@ -2,11 +2,11 @@
 
 import warnings
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 
 from qoicheck_core.base.arrays import Array
+from qoicheck_core.checks.real_data.evidence import Evidence, StatisticDraws
 from qoicheck_core.checks.real_data.predictions import Predictions
 from qoicheck_core.checks.real_data.records import Estimate, Statistic
 from qoicheck_core.language.arrays import shape_of
@@ -32,31 +32,21 @@ _MOST_UNDEFINED = 0.5
 _KEPT_NUMBERS = 500_000  # For the histograms.
 
 
-@dataclass(frozen=True)
-class Tested:
-    """`arrays` has a column for each statistic."""
-
-    statistics: tuple[Statistic, ...]
-    estimates: tuple[Estimate, ...]
-    unchecked: tuple[Unchecked, ...]
-    arrays: dict[str, Array]
-
-
-def reads_outcome(names: Model, name: str) -> bool:
+def reads_outcome(model: Model, name: str) -> bool:
     found, pending = set(), [name]
     while pending:
-        if (name := pending.pop()) not in found and name in names.statements:
+        if (name := pending.pop()) not in found and name in model.statements:
             found.add(name)
-            pending += [u.name for u in names_in(names.statements[name].expression) if not u.grid]
-    return not found.isdisjoint(names.outcomes)
+            pending += [u.name for u in names_in(model.statements[name].expression) if not u.grid]
+    return not found.isdisjoint(model.outcomes)
 
 
 def usable_quantities(predictions: Predictions) -> tuple[list[Name], list[Unchecked]]:
-    """One that serves only as a part of others need not be usable."""
-    names, usable, unchecked = predictions.names, [], []
-    parts = {use.name for s in names.statements.values() for use in names_in(s.expression)}
-    for use in map(predictions.setting.use, names.quantities):
-        check_use(names, use)
+    """The quantities that vary, and those that cannot be had. A part of others may be fixed."""
+    model, usable, unchecked = predictions.model, [], []
+    parts = model.parts()
+    for use in map(predictions.model.use, model.quantities):
+        check_use(model, use)
         node = predictions.replicated(use)
         if missing := first_missing(node):
             unchecked.append(Unchecked(name=use.name, reason=f"{missing.reason}."))
@@ -65,27 +55,27 @@ def usable_quantities(predictions: Predictions) -> tuple[list[Name], list[Unchec
         elif use.name not in parts:
             raise use.place.error(
                 f"`{use}` reads neither an outcome nor a parameter, so it cannot vary. "
-                f"The outcomes are: {', '.join(names.outcomes) or 'none'}."
+                f"The outcomes are: {', '.join(model.outcomes) or 'none'}."
             )
     return usable, unchecked
 
 
-def examine_statistics(predictions: Predictions, *, defaults: bool) -> Tested:
-    names = predictions.names
-    is_posterior = predictions.setting.definition.kind != "prior_predictive"
+def examine_statistics(predictions: Predictions, *, defaults: bool) -> Evidence:
+    """The user's statistics and estimates. `defaults` stand in if there is no statistic."""
+    model = predictions.model
     quantities, unchecked = usable_quantities(predictions)
-    uses = [use for use in quantities if reads_outcome(names, use.name)]
+    uses = [use for use in quantities if reads_outcome(model, use.name)]
     others = [use for use in quantities if use not in uses]
     uses = uses or list(_defaults(predictions) if defaults else ())
     replicated = {use: predictions.replicated(use) for use in (*uses, *others)}
-    observed = {use: predictions.observed(use) for use in uses if names.observed_as}
+    observed = {use: predictions.observed(use) for use in uses if model.observed_as}
     for use, node in list(observed.items()):
         if missing := first_missing(node):
             unchecked.append(Unchecked(name=use.name, reason=f"{missing.reason}."))
             uses.remove(use)
             del observed[use]
     nodes = {node: use for group in (replicated, observed) for use, node in group.items()}
-    may_be_weak = is_posterior and not predictions.setting.held_out
+    may_be_weak = not (predictions.data.from_prior or predictions.data.held_out)
     values = predictions.whole(nodes, _TWICE * may_be_weak)
 
     statistics, columns, tied_shares = [], [], []
@@ -112,14 +102,20 @@ def examine_statistics(predictions: Predictions, *, defaults: bool) -> Tested:
         predictions.count, min(predictions.count, _KEPT_NUMBERS // (len(columns) or 1), 1000)
     )
     both: Array = np.array(columns).reshape(len(columns), 2, predictions.count)
-    arrays = {"observed": both[:, 0, kept].T, "replicated": both[:, 1, kept].T}
-    arrays["tied"] = np.array(tied_shares)
     found = (e for use in others for e in estimates(use.name, values[replicated[use]][0]))
-    return Tested(tuple(statistics), tuple(found), tuple(unchecked), arrays)
+    return Evidence(
+        draws=predictions.count,
+        statistics=tuple(statistics),
+        estimates=tuple(found),
+        unchecked=tuple(unchecked),
+        statistic_draws=StatisticDraws(
+            both[:, 0, kept].T, both[:, 1, kept].T, np.array(tied_shares)
+        ),
+    )
 
 
 def estimates(name: str, draws: Array) -> list[Estimate]:
-    """For each element, over the draws where it is defined."""
+    """An estimate for each element, over the draws where it is defined."""
     flat = np.asarray(draws).reshape(len(draws), -1)
     with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
         means, sds = np.nanmean(flat, axis=0), np.nanstd(flat, axis=0, ddof=1)
@@ -138,17 +134,17 @@ def estimates(name: str, draws: Array) -> list[Estimate]:
 
 
 def _defaults(predictions: Predictions) -> Iterator[Name]:
-    """They follow from the observed outcomes of all the rows, so that every block has the same."""
-    for name in predictions.names.outcomes:
+    """The default statistics of each outcome, chosen by its values."""
+    for name in predictions.model.outcomes:
         simulated = predictions.first(predictions.outcome(name)[1])
-        both = np.append(simulated, predictions.setting.values.get(name, []))
-        statement = predictions.names.model[name]
+        both = np.append(simulated, predictions.data.values.get(name, []))
+        statement = predictions.model.generative[name]
         is_count = bool(((both == np.floor(both)) & (both >= 0)).all())
         is_binary = getattr(statement.expression, "name", "").startswith("bernoulli")
-        texts = ("mean({y})",) if is_binary else (*_ANY, *_SHAPE, *[_ZEROS] * is_count)
+        texts = ("mean({y})",) if is_binary else (*_ANY, *_SHAPE, *([_ZEROS] if is_count else []))
         for text in texts if shape_of(simulated) else ("({y})",):
             text = text.format(y=name)
-            yield predictions.named(text, parse_expression(text, "quantities"))
+            yield predictions.binder.define(text, parse_expression(text, "quantities"))
 
 
 def _judged(

@@ -4,49 +4,62 @@ Scaling a hierarchical prior as well would count its top level twice (Kallioinen
 """
 
 from collections.abc import Iterator
+from contextlib import suppress
 
 from qoicheck_core.checks.real_data.predictions import Predictions
 from qoicheck_core.language.signatures import log_density
-from qoicheck_core.language.syntax import Call, Number, Operation, Statement, names_in, walk
+from qoicheck_core.language.syntax import (
+    Call,
+    Expression,
+    Number,
+    Operation,
+    Statement,
+    names_in,
+    walk,
+)
 from qoicheck_core.model.graph import Node, first_missing
 from qoicheck_core.model.model import Model
 from qoicheck_core.records.outline import Unchecked
+from qoicheck_core.stan.syntax import tree
+from qoicheck_core.stan.syntax.printing import printed
 
 LPRIOR = "lprior"
 
 
 def top_level_priors(predictions: Predictions) -> tuple[dict[str, Node], list[Unchecked]]:
-    names, use = predictions.names, predictions.setting.use
-    drawn = [statement for statement in names.block("prior") if statement.drawn]
-    parameters = {statement.name for statement in drawn} | set(names.program.parameters)
+    model, use = predictions.model, predictions.model.use
+    drawn = [statement for statement in model.block("prior") if statement.drawn]
+    parameters = {statement.name for statement in drawn} | set(model.program.parameters)
     nodes, unchecked = {}, []
     for statement in drawn:
         reason, density = "", log_density(statement)
         reads = {u.name for u in names_in(statement.expression)}
-        if (reads | names.needed_by(reads)) & parameters or _is_raw(names, statement, parameters):
+        if (reads | model.needed_by(reads)) & parameters or _is_raw(model, statement, parameters):
             continue
         if not density:
             reason = "Its distribution has no density."
         else:
             total = Call(statement.place, "sum", (density,))
-            node = predictions.observed(predictions.named(f"prior of {statement.name}", total))
+            node = predictions.observed(
+                predictions.binder.define(f"prior of {statement.name}", total)
+            )
             reason = "The fit does not output it." if first_missing(node) else ""
         if reason:
             unchecked.append(Unchecked(name=f"the prior of {statement.name}", reason=reason))
         else:
             nodes[statement.name] = node
-    if LPRIOR in names.statements or LPRIOR in predictions.draws:
+    if LPRIOR in model.statements or LPRIOR in predictions.draws:
         nodes[LPRIOR] = predictions.observed(use(LPRIOR))
     else:
-        explained = names.needed_by(s.name for s in names.block("prior")) | set(nodes)
-        for name, declared in names.program.parameters.items():
+        explained = model.needed_by(s.name for s in model.block("prior")) | set(nodes)
+        for name, declared in model.program.parameters.items():
             if name not in explained and not declared.sizes:
                 reason = "No statement of `prior` gives it, so it is taken as flat."
                 unchecked.append(Unchecked(name=f"the prior of {name}", reason=reason))
     return nodes, unchecked
 
 
-def _is_raw(names: Model, statement: Statement, parameters: set[str]) -> bool:
+def _is_raw(model: Model, statement: Statement, parameters: set[str]) -> bool:
     """Whether it is a standard normal vector that a parameter scales: a non-centred effect."""
     call = statement.expression
     assert isinstance(call, Call)
@@ -56,14 +69,39 @@ def _is_raw(names: Model, statement: Statement, parameters: set[str]) -> bool:
         return False
     others = parameters - {statement.name}
     return any(
-        statement.name in own and (other | names.needed_by(other)) & others
-        for own, other in _factors(names)
+        statement.name in own and (other | model.needed_by(other)) & others
+        for own, other in _factors(model)
     )
 
 
-def _factors(names: Model) -> Iterator[tuple[set[str], set[str]]]:
+def _factors(model: Model) -> Iterator[tuple[set[str], set[str]]]:
     """The names on the two sides of each product, both ways round."""
-    for node in (*walk(s.expression) for s in names.model.values()):
+    for node in (*walk(s.expression) for s in model.generative.values()):
         if isinstance(node, Operation) and node.symbol in ("*", ".*", "@"):
             left, right = ({use.name for use in names_in(side)} for side in node.operands)
             yield from ((left, right), (right, left))
+
+
+def refuse_other_priors(model: Model) -> None:
+    """Refuses a prior that `prior` and the program both give in plain numbers, but differently."""
+    in_stan = [s for s in model.program.tree.model.statements if isinstance(s, tree.Tilde)]
+    for statement in model.block("prior"):
+        call, variate = statement.expression, tree.Variable(statement.name)
+        found = [s.distribution for s in in_stan if s.variate == variate]
+        if len(found) == 1 and isinstance(call, Call) and call.name == (stated := found[0]).name:
+            ours = [_number(argument) for argument in call.arguments]
+            with suppress(ValueError):
+                if None not in ours and ours != [float(printed(a)) for a in stated.arguments]:
+                    raise statement.place.error(
+                        f"The Stan program has `{statement.name} ~ {printed(stated)}`. "
+                        "`prior` must say the same."
+                    )
+
+
+def _number(expression: Expression) -> float | None:
+    match expression:
+        case Number(value=value):
+            return value
+        case Operation(symbol="-", operands=(Number(value=value),)):
+            return -value
+    return None

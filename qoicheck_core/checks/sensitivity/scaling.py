@@ -30,16 +30,17 @@ class Targets:
 
 
 def targets(predictions: Predictions) -> Targets:
-    """A statistic of the outcomes alone is the same in every draw, so its replicate stands in."""
-    names, use = predictions.names, predictions.setting.use
+    """What is tested. A statistic of the outcomes alone never varies, so its replicate does."""
+    model, use = predictions.model, predictions.model.use
     uses, unchecked = usable_quantities(predictions)
-    stated = [name for name in names.of_prior() if name in predictions.draws]
-    unstated = [n for n in names.program.parameters if not (stated and names.outputs[n].sizes)]
+    stated = [name for name in model.of_prior() if name in predictions.draws]
+    unstated = [n for n in model.program.parameters if not (stated and model.outputs[n].sizes)]
     for name in dict.fromkeys([*stated, *(n for n in unstated if n in predictions.draws)]):
         if size_of(predictions.draws[name]) > _MOST_ELEMENTS:
             reason = f"It has over {_MOST_ELEMENTS} elements. List it in `quantities`."
-            unchecked += [Unchecked(name=name, reason=reason)] * (name not in names.quantities)
-        elif name not in (*names.quantities, LPRIOR):
+            if name not in model.quantities:
+                unchecked.append(Unchecked(name=name, reason=reason))
+        elif name not in (*model.quantities, LPRIOR):
             uses.append(use(name))
     nodes = {}
     for quantity in uses:
@@ -62,7 +63,7 @@ def log_priors(predictions: Predictions) -> tuple[Array | None, dict[str, Array]
     each = {name: np.asarray(found[node][0]) for name, node in nodes.items()}
     for name, values in each.items():
         if not np.isfinite(values).all():
-            raise predictions.setting.use(name).place.error(
+            raise predictions.model.use(name).place.error(
                 f"The fit has draws of `{name}` that this prior rules out. "
                 "`prior` must say what the Stan program does.",
                 OutOfRange,

@@ -23,7 +23,7 @@ class Grid:
 
     @classmethod
     def parse(cls, name: str, given: definition.Grid, grids: Collection[str]) -> Grid:
-        """Without its table, whose columns depend on what all the statements read."""
+        """A grid without its table, whose columns depend on what all the statements read."""
         crossed, settings = (
             tuple(parse_statements(text, f"grids.{name}.{field}", grids))
             for field, text in (("cross", given.cross), ("set", given.set))

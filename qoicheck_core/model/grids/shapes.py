@@ -24,7 +24,7 @@ from qoicheck_core.model.grids.grid import Grid
 
 @dataclass(frozen=True)
 class FittedShapes:
-    """`rows` is the length of the outcome, or None if that is a single number."""
+    """The shapes in the fitted data. `rows` is the outcome's length, or None for one number."""
 
     shapes: Mapping[str, Shape]
     rows: int | None
@@ -33,7 +33,7 @@ class FittedShapes:
         return self.shapes.get(name, ())[:1] == (self.rows,)
 
     def shaping(self, statement: Statement, grid: Grid, rows: int | None) -> Shaping:
-        """`rows` is None where the grid keeps the data's."""
+        """How a rule's value is shaped on a grid. `rows` is None if it keeps the data's."""
         return Shaping(statement, grid, rows, self.shapes.get(statement.name), self.rows)
 
 
@@ -103,7 +103,7 @@ class Shaping:
         return (self.rows,) if one_observation and self.rows else ()
 
     def resize(self, size: Shape) -> Shape:
-        """In `response`, a `size=` that means 'one for each row' follows the grid's rows."""
+        """A `size=` on the grid. In `response`, 'one for each row' follows the grid's rows."""
         follows = self._rows and not self._replaces and size[:1] == (self.fitted_rows,)
         return (self._rows or 0, *size[1:]) if follows else size
 

@@ -40,7 +40,7 @@ def size_option(sizes: Sequence[Expression], translator: Translator) -> list[str
 
 
 class Copier:
-    """`outcomes` are the data that have a density."""
+    """Copies a Stan program's densities as statements. `outcomes` are the data that have one."""
 
     def __init__(self, program: Program) -> None:
         self._program, self._terms = program, Terms(program)
@@ -60,7 +60,7 @@ class Copier:
         self._uncopied = set(self._terms.sources)
 
     def drawing(self, declared: Declaration) -> Iterator[str]:
-        """Its statement, after those of the computed names that it reads."""
+        """A name's statement, after those of the computed names that it reads."""
         name = declared.name
         own = [term for term in self._pending if self._belongs_to(term, declared)]
         self._pending = [term for term in self._pending if term not in own]
@@ -133,7 +133,7 @@ class Copier:
         return f"{family}({', '.join([*arguments, *size_option(shape, whole), *options])})"
 
     def _bounds(self, declared: Declaration, density: tree.Tilde) -> dict[str, Expression]:
-        """Its truncation. A parameter's bounds are one only if what they cut off is constant."""
+        """A name's truncation. Bounds count as one only if what they cut off is constant."""
         ends = {"lower": density.lower, "upper": density.upper}
         truncation = {side: end for side, end in ends.items() if end}
         bounds = declared.type.bounds if declared.block == "parameters" else {}
@@ -160,7 +160,7 @@ class Copier:
                     yield f"{name} = {BLANK}  {self._quoted(setting)}"
 
     def _value(self, name: str, setting: Sequence[Located]) -> str:
-        """Of a name that is set once, as a whole, before anything reads it."""
+        """The expression of a name that is set once, as a whole, before anything reads it."""
         if len(setting) != 1 or not self._is_met(name):
             raise Untranslatable
         match statement := setting[0].statement:
@@ -190,7 +190,7 @@ class Copier:
         return kind.base in _PLAIN and all(natural.get(k) == v for k, v in kind.bounds.items())
 
     def _translator(self, located: Located, target: Expression, name: str) -> Translator:
-        """For a statement on all of `name`: at once, or in one loop over its first dimension."""
+        """The translator of a statement on all of `name`, at once or in one outer loop."""
         outer = [s for s in located.around if not isinstance(s, tree.Block)]
         match outer:
             case [] if target == Variable(name):

@@ -18,18 +18,20 @@ from qoicheck_core.language.syntax import (
 from qoicheck_core.model.model import Model
 
 
-def check_labels(names: Model) -> None:
-    on_grids = [*grid.statements for grid in names.grids.values()]
+def check_labels(model: Model) -> None:
+    on_grids = [*grid.statements for grid in model.grids.values()]
     compared: dict[str, dict[str, Place]] = {}
-    for name, text in _comparisons([*names.statements.values(), *on_grids]):
+    for name, text in _comparisons([*model.statements.values(), *on_grids]):
         compared.setdefault(name, {})[text.value] = text.place
-    calls = (n for s in names.model.values() for n in walk(s.expression) if isinstance(n, Call))
+    calls = (
+        n for s in model.generative.values() for n in walk(s.expression) if isinstance(n, Call)
+    )
     coded = {use.name for call in calls if call.name == "codes" for use in names_in(call)}
-    in_model = {name for name, _ in _comparisons([*names.model.values()])}
+    in_model = {name for name, _ in _comparisons([*model.generative.values()])}
     for name, asked in compared.items():
-        fitted = _labels(names.model[name]) if name in names.model else {}
+        fitted = _labels(model.generative[name]) if name in model.generative else {}
         given = {k: at for s in on_grids if s.name == name for k, at in _labels(s).items()}
-        is_complete = fitted or name not in names.model
+        is_complete = fitted or name not in model.generative
         for label, place in asked.items() if is_complete else ():
             if (known := fitted | given) and label not in known:
                 raise place.error(f"`{name}` is never `{label[:40]}`.{_advice(label, known)}")
@@ -60,7 +62,7 @@ def _comparisons(statements: list[Statement]) -> Iterator[tuple[str, Text]]:
 
 
 def _labels(statement: Statement) -> dict[str, Place]:
-    """Those of its column, or all that it spells out. Empty if it takes others from elsewhere."""
+    """The labels of a column, or all that are spelt out. Empty if others come from elsewhere."""
     expression = statement.expression
     if isinstance(expression, Column):
         column = expression.read()

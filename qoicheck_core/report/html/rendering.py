@@ -10,9 +10,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from qoicheck_core.base.tables import tone
-from qoicheck_core.checks import results
+from qoicheck_core.checks.registry import KINDS, as_written
 from qoicheck_core.definition.fields import Definition
-from qoicheck_core.definition.writing import written
 from qoicheck_core.report.plots.rendering import caption
 
 _CODE = re.compile("`([^`]+)`")
@@ -24,7 +23,7 @@ templates = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-templates.globals |= {"results": results, "tone": tone, "caption": caption}
+templates.globals |= {"kinds": KINDS, "tone": tone, "caption": caption}
 templates.filters["base64"] = lambda image: base64.b64encode(image).decode()
 templates.filters["prose"] = lambda text: Markup(_CODE.sub(r"<code>\1</code>", str(escape(text))))
 
@@ -33,8 +32,8 @@ _LIBRARIES = "numpy", "scipy", "arviz-stats"
 
 
 def report(check: object, definition: Definition, plots: Mapping[str, bytes]) -> str:
-    """One file. It names the tables by their hashes, so sharing it does not share them."""
-    source = written(definition)
+    """The report, as one file. It names the tables by their hashes, and does not hold them."""
+    source = as_written(definition)
     return templates.get_template("report.html").render(
         check=check,
         plots=plots,

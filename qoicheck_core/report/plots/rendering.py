@@ -6,15 +6,13 @@ import warnings
 
 lazy from matplotlib import style
 
-from qoicheck_core.checks.ranks.plot_data import RankPlotData
-from qoicheck_core.report.plots.real_data.panels import EvidencePlotData
+from qoicheck_core.checks.kind import PlotData
 lazy from qoicheck_core.report.plots.catalogue import PLOTS
 lazy from qoicheck_core.report.plots.sheet import message_figure
 
-__all__ = ["FORMATS", "EvidencePlotData", "RankPlotData", "caption", "render"]
-
 FORMATS = {"png": "image/png", "svg": "image/svg+xml", "pdf": "application/pdf"}
 
+_NO_RANKS = "No replicate is ranked."
 _STYLE = {
     "text.parse_math": False,  # A user's `$` is a dollar sign.
     "font.size": 9,
@@ -30,15 +28,11 @@ def caption(name: str) -> str:
     return PLOTS[name][1]
 
 
-def render(name: str, subject: RankPlotData | EvidencePlotData, format: str) -> bytes:
+def render(name: str, data: PlotData, format: str) -> bytes:
     draw = PLOTS[name][0]
     image = io.BytesIO()
     with _one_at_a_time, style.context(_STYLE, after_reset=True), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # The title shows a box for it.
-        if isinstance(subject, EvidencePlotData) or subject.curves:
-            figure = draw(subject)
-        else:
-            why = "No comparison has that name." if subject.series else "No replicate is ranked."
-            figure = message_figure(subject.title, why)
+        figure = message_figure(data.title, _NO_RANKS) if data.is_empty else draw(data)
         figure.savefig(image, format=format, dpi=130)
     return image.getvalue()

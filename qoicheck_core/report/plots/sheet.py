@@ -20,7 +20,7 @@ class Words:
 
 
 def wrap(text: str, width: int) -> str:
-    """Never cuts: similar names can differ anywhere. A name breaks after an underscore."""
+    """The text in lines, broken after underscores. It is never cut, since names can be alike."""
     lines = textwrap.wrap(
         text.replace("_", "_\t"), width, expand_tabs=False, replace_whitespace=False
     )
@@ -63,7 +63,7 @@ class Sheet:
         return (self._corner[0] + self.width - 0.3) / 2, (self._corner[1] + self.height - 0.65) / 2
 
     def write(self, x: float, y: float, text: str, **style: object) -> None:
-        """At inches from the top left."""
+        """Writes at so many inches from the top left."""
         self.figure.text(x / self.width, 1 - y / self.height, text).set(**{"va": "top", **style})
 
     def cell(self, row: int, column: int) -> tuple[float, float, float, float]:

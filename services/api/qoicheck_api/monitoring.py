@@ -46,7 +46,7 @@ async def health() -> Health:
 
 @router.get("/readyz", responses=documented(503))
 async def readiness(context: WithContext) -> Readiness:
-    """503 without the database. Without the broker, submissions are still accepted."""
+    """Whether checks can be submitted. That needs the database, but not the broker."""
     with anyio.move_on_after(_READY_SECONDS) as waiting:
         await anyio.to_thread.run_sync(context.db.ping, abandon_on_cancel=True)
     if waiting.cancelled_caught:
@@ -58,7 +58,7 @@ async def readiness(context: WithContext) -> Readiness:
 
 @router.get("/metrics", response_class=Response, responses={200: {"content": {"text/plain": {}}}})
 def metrics(context: WithContext) -> Response:
-    """For Prometheus. They name no user and no check."""
+    """The metrics, for Prometheus. They name no user and no check."""
     text = generate_latest(_REQUESTS) + generate_latest(_StoreGauges(context.db))
     return Response(text, media_type=CONTENT_TYPE_PLAIN_0_0_4)
 

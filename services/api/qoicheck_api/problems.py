@@ -13,7 +13,7 @@ from starlette.requests import ClientDisconnect
 from qoicheck_api.html import page
 from qoicheck_core.base.errors import DefinitionError, EngineUnavailable, Problem
 from qoicheck_core.base.frozen import Frozen
-from qoicheck_store.refusals import Gone, NotFound, QueueFull, Refusal
+from qoicheck_core.base.refusals import Gone, NotFound, QueueFull, Refusal
 
 MEDIA_TYPE = "application/problem+json"
 _STATUS_OF: dict[type[Refusal], int] = {NotFound: 404, Gone: 410, QueueFull: 429}

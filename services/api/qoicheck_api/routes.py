@@ -13,7 +13,8 @@ from qoicheck_api.auth import Owned, Readable, User, readable
 from qoicheck_api.context import Context, WithContext
 from qoicheck_api.problems import documented
 from qoicheck_api.submission import REQUEST_BODY, Submitted, submit, validated
-from qoicheck_core.checks.cross_validation.elpd import Observations, Ranking, ranking
+from qoicheck_core.checks.cross_validation.elpd import Observations
+from qoicheck_core.checks.cross_validation.ranking import Contender, Ranking, ranking
 from qoicheck_core.definition.fields import Definition
 from qoicheck_core.records.downloads import ReplicateDetail
 from qoicheck_core.records.outline import Outline
@@ -64,7 +65,7 @@ async def validate_definition(
 def list_checks(
     context: WithContext, user: User, query: Annotated[ListQuery, Query()]
 ) -> CheckPage:
-    """Yours, and those shared with the lab. The newest first."""
+    """Your checks, and those shared with the lab. The newest first."""
     return queries.page(context.db, user, query)
 
 
@@ -74,7 +75,7 @@ def compare_checks(
 ) -> Ranking:
     """Orders cross-validations of the same data by `elpd`. Give `id` once for each."""
     checks = [readable(context, user, check_id) for check_id in id]
-    return ranking([queries.cross_validation(context.db, check.id) for check in checks])
+    return ranking([Contender.of(queries.stored(context.db, check.id)) for check in checks])
 
 
 @router.get("/{id}", responses=_BY_ID)
@@ -84,7 +85,7 @@ async def get_check(
     check: Readable,
     wait: Annotated[float, Query(ge=0, le=3600)] = 0,
 ) -> Check:
-    """`wait` holds the reply until the check ends, for at most that many seconds."""
+    """A check. `wait` holds the reply until it ends, for at most that many seconds."""
     deadline = time.monotonic() + wait
     while not (check.ended or context.stopping() or time.monotonic() >= deadline):
         await asyncio.sleep(_POLL_SECONDS)
@@ -94,7 +95,7 @@ async def get_check(
 
 @router.get("/{id}/definition", responses=_BY_ID)
 def get_definition(context: WithContext, check: Readable) -> Definition:
-    """With its files and defaults filled in. It can be submitted again as it is."""
+    """The definition, with its files and defaults filled in. It can be submitted again."""
     return queries.definition(context.db, check.id)
 
 
@@ -134,7 +135,7 @@ def get_plot(
     format: str,
     name: Annotated[str, Query(max_length=500, description="As `a`, `a[3]`, `a*` or `a b`")] = "",
 ) -> Response:
-    """Of the replicates ranked so far. `name` keeps the comparisons that have it on a side."""
+    """A plot of the replicates so far. `name` keeps the comparisons that have it on a side."""
     image = files.plot(context.db, check.id, plot, format, name)
     return Response(image, media_type=plots.FORMATS[format])
 
@@ -145,7 +146,7 @@ def get_plot(
     responses={**_BY_ID, 200: {"content": {"text/html": {}}}},
 )
 def get_report(context: WithContext, check: Readable) -> Response:
-    """One self-contained file, without the uploaded tables."""
+    """The report, as one self-contained file without the uploaded tables."""
     return _file(context, check, "report.html")
 
 
@@ -157,7 +158,7 @@ def list_replicates(context: WithContext, check: Readable) -> Replicates:
 
 @router.get("/{id}/replicates/{number}", responses=documented(404, 410))
 def get_replicate(context: WithContext, check: Readable, number: int) -> ReplicateDetail:
-    """Also its data, its true values and the draws that were ranked."""
+    """One replicate, with its data, its true values and the draws that were ranked."""
     return queries.replicate(context.db, check.id, number)
 
 

@@ -12,9 +12,9 @@ from datetime import UTC, datetime
 from sqlalchemy import Connection, delete, func, insert, select
 from sqlalchemy.exc import IntegrityError
 
+from qoicheck_core.base.refusals import NotFound, Refusal
 from qoicheck_store import lifecycle
 from qoicheck_store.database import Database
-from qoicheck_store.refusals import NotFound, Refusal
 from qoicheck_store.tables import DEFAULT_USER, Now, checks, sessions, tokens, users
 
 SESSION_SECONDS = 30 * 86_400

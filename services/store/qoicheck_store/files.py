@@ -3,24 +3,28 @@
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
+from qoicheck_core.base.refusals import NotFound
 from qoicheck_core.checks.cross_validation.elpd import Observations, Pointwise
-from qoicheck_core.checks.ranks.series import ranks_csv, ranks_json
+from qoicheck_core.checks.cross_validation.ranking import Contender
+from qoicheck_core.checks.ranks.series import ranks_csv, ranks_json, stored_series
+from qoicheck_core.checks.registry import KINDS
 from qoicheck_core.records.replicates import Replicates
 from qoicheck_core.report.plots import rendering as plots
 from qoicheck_store import queries
 from qoicheck_store.database import Database
-from qoicheck_store.refusals import NotFound
 lazy from qoicheck_core.report.html.rendering import report
 
 
 def read(db: Database, check_id: str, file: str, only: str = "") -> Iterable[bytes]:
-    """In pieces, since some are long. `only` filters a plot's panels."""
+    """A file's bytes, in pieces since some are long. `only` filters a plot's panels."""
     match file.rpartition(".")[::2]:
         case "ranks", format:
-            ranks = queries.series(db, check_id), queries.outline(db, check_id).max_rank
+            stored = queries.stored(db, check_id)
+            ranks = stored_series(stored), stored.outline.max_rank
             return map(str.encode, ranks_csv(*ranks)) if format == "csv" else ranks_json(*ranks)
         case "observations", format:
-            rows = Observations.of(Pointwise.of(queries.cross_validation(db, check_id).shown))
+            evidence = Contender.of(queries.stored(db, check_id)).evidence
+            rows = Observations.of(Pointwise.of(evidence))
             return [(rows.csv() if format == "csv" else rows.model_dump_json()).encode()]
         case "replicates", "json":
             return [Replicates(replicates=queries.records(db, check_id)).model_dump_json().encode()]
@@ -40,7 +44,7 @@ def _details(db: Database, check_id: str) -> Iterator[bytes]:
 
 
 def plot(db: Database, check_id: str, name: str, format: str, only: str = "") -> bytes:
-    """The last ones are kept. A check's plots change only when more of it has ended."""
+    """A plot's image. The last ones are kept until more of their check has ended."""
     if format not in plots.FORMATS:
         raise NotFound(f"The formats are {', '.join(plots.FORMATS)}.")
     now = queries.summary(db, check_id)
@@ -49,9 +53,9 @@ def plot(db: Database, check_id: str, name: str, format: str, only: str = "") ->
 
 @lru_cache(maxsize=128)
 def _drawn(db: Database, check_id: str, _stage: object, name: str, format: str, only: str) -> bytes:
-    subject = queries.subject(db, check_id, only)
-    if name not in subject.plots:
-        raise NotFound(f"This check's plots are {', '.join(subject.plots)}.")
-    if isinstance(subject, plots.RankPlotData) and subject.series and not subject.curves:
-        raise NotFound("No comparison has that name on either side.")
-    return plots.render(name, subject, format)
+    check = queries.stored(db, check_id)
+    kind = KINDS[check.outline.kind]
+    data = kind.plot_data(check, only)
+    if name not in kind.plots(check.result):
+        raise NotFound(f"This check's plots are {', '.join(kind.plots(check.result))}.")
+    return plots.render(name, data, format)

@@ -18,13 +18,13 @@ _AT_ONCE = 500
 _BY_KEY = select(fits.c.payload).where(fits.c.key == bindparam("key"))
 
 
-def owned(owner: str, outcome: ReplicateOutput) -> ReplicateOutput:
-    """With the store's keys. Were they the same for all, reuse would tell what others fitted."""
+def owned(owner: str, output: ReplicateOutput) -> ReplicateOutput:
+    """The output with its owner's keys. With common keys, reuse would tell what others fitted."""
     return replace(
-        outcome,
-        fit_key=outcome.fit_key and _key(owner, outcome.fit_key),
-        other_key=outcome.other_key and _key(owner, outcome.other_key),
-        new_fits={_key(owner, key): payload for key, payload in outcome.new_fits.items()},
+        output,
+        fit_key=output.fit_key and _key(owner, output.fit_key),
+        other_key=output.other_key and _key(owner, output.other_key),
+        new_fits={_key(owner, key): payload for key, payload in output.new_fits.items()},
     )
 
 
@@ -37,16 +37,16 @@ def fetch(db: Database, owner: str, key: str) -> bytes | None:
         return connection.scalar(_BY_KEY, {"key": _key(owner, key)})
 
 
-def keep(connection: Connection, outcomes: Sequence[ReplicateOutput]) -> None:
+def keep(connection: Connection, outputs: Sequence[ReplicateOutput]) -> None:
     """Stores their new fits, and marks the others as used."""
-    new = {key: payload for outcome in outcomes for key, payload in outcome.new_fits.items()}
+    new = {key: payload for output in outputs for key, payload in output.new_fits.items()}
     if new:  # In order, so that two transactions cannot wait for each other.
         dialect = postgresql if connection.dialect.name == "postgresql" else sqlite
         rows = [{"key": key, "size": len(new[key]), "payload": new[key]} for key in sorted(new)]
         connection.execute(
             dialect.insert(fits).values(used_at=Now()).on_conflict_do_nothing(), rows
         )
-    keys = {key for outcome in outcomes for key in (outcome.fit_key, outcome.other_key) if key}
+    keys = {key for output in outputs for key in (output.fit_key, output.other_key) if key}
     if old := keys - new.keys():
         free = select(fits.c.key).where(fits.c.key.in_(old)).with_for_update(skip_locked=True)
         connection.execute(update(fits).where(fits.c.key.in_(free)).values(used_at=Now()))

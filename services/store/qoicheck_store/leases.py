@@ -6,9 +6,7 @@ A transaction that locks both a check and its replicates locks the check first.
 import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import get_args
 
-from pydantic import TypeAdapter
 from sqlalchemy import (
     ColumnElement,
     Connection,
@@ -22,10 +20,8 @@ from sqlalchemy import (
 
 from qoicheck_core.base.errors import Problem
 from qoicheck_core.base.versions import DRAWN_WITH
-from qoicheck_core.checks.ranks.conclusion import stopped_early, tuning_after
-from qoicheck_core.checks.ranks.records import FIRST_FITS, PILOTS
-from qoicheck_core.definition.fields import ObservedKind
-from qoicheck_core.records.diagnostics import Tuning
+from qoicheck_core.checks.kind import Settings
+from qoicheck_core.checks.registry import KINDS
 from qoicheck_core.records.outline import Outline
 from qoicheck_core.records.payloads import ReplicateOutput
 from qoicheck_core.records.replicates import Replicate
@@ -37,21 +33,21 @@ from qoicheck_store.turns import LEASED, OF_CHECK, TO_CONCLUDE, active
 
 MOST_LOST = 5
 
-_TUNING: TypeAdapter[Tuning | None] = TypeAdapter(Tuning | None)
-
 
 @dataclass(frozen=True)
 class Lease:
+    """A worker's claim on some replicates of a check, or on its conclusion."""
+
     token: str
     check_id: str
     owner: str
     seconds: float
     numbers: tuple[int, ...]
-    tuning: Tuning | None
+    settings: Settings
     restarts: int  # Of its check, whose outline changes only with them.
 
     @property
-    def held(self) -> ColumnElement[bool]:
+    def covers(self) -> ColumnElement[bool]:
         mine = (replicates.c.state == "leased") & (replicates.c.lease == self.token)
         return (replicates.c.check_id == self.check_id) & mine
 
@@ -68,9 +64,9 @@ def claim(db: Database, check_id: str, most: int, seconds: float) -> Lease | Non
     with db.writing() as connection:
         if not (check := _serve(connection, check_id, seconds)):
             return None
-        chosen, owner, restarts = check
-        pilot = waiting.where(replicates.c.number <= PILOTS).limit(1)
-        if not (rows := connection.execute(waiting.limit(most) if chosen else pilot).all()):
+        settings, owner, restarts = check
+        # All else waits for the first stage, so that is spread over the workers.
+        if not (rows := connection.execute(waiting.limit(most if settings else 1)).all()):
             return None
         # One that was lost goes alone: it may have killed its worker, and others with it.
         numbers = tuple(row.number for row in (rows[:1] if any(r.lost for r in rows) else rows))
@@ -79,14 +75,13 @@ def claim(db: Database, check_id: str, most: int, seconds: float) -> Lease | Non
             .where(of_check, replicates.c.number.in_(numbers))
             .values(state="leased", lease=token, leased_until=Now() + seconds)
         )
-    tuning = _TUNING.validate_json(chosen or "null")
-    return Lease(token, check_id, owner, seconds, numbers, tuning, restarts)
+    return Lease(token, check_id, owner, seconds, numbers, settings, restarts)
 
 
 def _serve(
     connection: Connection, check_id: str, seconds: float
-) -> tuple[str | None, str, int] | None:
-    """Locks a check that this worker may serve, and gives its tuning, owner and restarts.
+) -> tuple[Settings, str, int] | None:
+    """Locks a check that this worker may serve, and gives its settings, owner and restarts.
 
     Versions can draw differently, so a check never mixes them. It stays with the workers of its
     own versions while they serve it, and otherwise starts again with ours.
@@ -96,11 +91,13 @@ def _serve(
     is_ours = func.coalesce(checks.c.drawn_with, DRAWN_WITH) == DRAWN_WITH
     serve = update(checks).where(active(check_id), is_ours | is_left)
     serve = serve.values(state="running", served_at=Now())
-    found = serve.returning(checks.c.tuning, checks.c.owner, checks.c.restarts, checks.c.drawn_with)
+    found = serve.returning(
+        checks.c.settings, checks.c.owner, checks.c.restarts, checks.c.drawn_with
+    )
     if not (check := connection.execute(found).first()):
         return None
     if check.drawn_with == DRAWN_WITH:
-        return check.tuning, check.owner, check.restarts
+        return check.settings, check.owner, check.restarts
     start_again(connection, check_id, _outline(connection, check_id))
     return _serve(connection, check_id, seconds)
 
@@ -111,7 +108,7 @@ def _outline(connection: Connection, check_id: str) -> Outline:
 
 
 def renew(db: Database, lease: Lease) -> bool:
-    """False if the lease was lost, or its check has ended or is gone."""
+    """Extends a lease. False if it was lost, or its check has ended or is gone."""
     with db.writing() as connection:
         if not _lock_if_active(connection, lease.check_id):
             return False
@@ -119,21 +116,21 @@ def renew(db: Database, lease: Lease) -> bool:
             same = checks.c.id == lease.check_id, checks.c.restarts == lease.restarts
             conclude = update(checks).where(*same).values(concluding_until=Now() + lease.seconds)
             return connection.execute(conclude).rowcount > 0
-        extend = update(replicates).where(lease.held).values(leased_until=Now() + lease.seconds)
+        extend = update(replicates).where(lease.covers).values(leased_until=Now() + lease.seconds)
         return connection.execute(extend).rowcount > 0
 
 
-def settle(db: Database, lease: Lease, outcomes: Sequence[ReplicateOutput]) -> None:
-    """Commits the outcomes that the lease still covers, and gives back the rest of it."""
+def settle(db: Database, lease: Lease, outputs: Sequence[ReplicateOutput]) -> None:
+    """Commits the outputs that the lease still covers, and gives back the rest of it."""
     with db.writing() as connection:
         if _lock_if_active(connection, lease.check_id):
             _record(
                 connection,
                 lease.check_id,
-                lease.held,
-                [fits.owned(lease.owner, o) for o in outcomes],
+                lease.covers,
+                [fits.owned(lease.owner, o) for o in outputs],
             )
-            connection.execute(update(replicates).where(lease.held).values(GIVEN_BACK))
+            connection.execute(update(replicates).where(lease.covers).values(GIVEN_BACK))
 
 
 def expire(db: Database) -> set[str]:
@@ -168,11 +165,10 @@ def claim_conclusion(db: Database, seconds: float, only: str | None = None) -> L
     with db.writing() as connection:
         mine = update(checks).where(active(ready), TO_CONCLUDE)
         mine = mine.values(concluding_until=Now() + seconds)
-        taken = mine.returning(checks.c.owner, checks.c.tuning, checks.c.restarts)
+        taken = mine.returning(checks.c.owner, checks.c.settings, checks.c.restarts)
         if not (check := connection.execute(taken).first()):
             return None
-    tuning = _TUNING.validate_json(check.tuning or "null")
-    return Lease("", ready, check.owner, seconds, (), tuning, check.restarts)
+    return Lease("", ready, check.owner, seconds, (), check.settings, check.restarts)
 
 
 def _lock_if_active(connection: Connection, check_id: str) -> bool:
@@ -183,22 +179,22 @@ def _lock_if_active(connection: Connection, check_id: str) -> bool:
 def _record(
     connection: Connection,
     check_id: str,
-    held: ColumnElement[bool],
-    outcomes: Sequence[ReplicateOutput],
+    covered: ColumnElement[bool],
+    outputs: Sequence[ReplicateOutput],
 ) -> None:
-    """The check is locked, so nothing else can take a replicate that is held now."""
-    numbers = set(connection.scalars(select(replicates.c.number).where(held)))
-    if not (kept := [outcome for outcome in outcomes if outcome.record.replicate in numbers]):
+    """Stores the outputs whose replicates are still `covered`, and moves the locked check on."""
+    numbers = set(connection.scalars(select(replicates.c.number).where(covered)))
+    if not (kept := [output for output in outputs if output.record.replicate in numbers]):
         return
     rows = [
         {
-            "n": outcome.record.replicate,
-            "record": outcome.record.model_dump_json(),
-            "scores": outcome.scores or None,
-            "fit": outcome.fit_key,
-            "other_fit": outcome.other_key,
+            "n": output.record.replicate,
+            "record": output.record.model_dump_json(),
+            "scores": output.scores or None,
+            "fit": output.fit_key,
+            "other_fit": output.other_key,
         }
-        for outcome in kept
+        for output in kept
     ]
     one = replicates.c.check_id == check_id, replicates.c.number == bindparam("n")
     connection.execute(update(replicates).where(*one).values(state="done", leased_until=None), rows)
@@ -206,45 +202,33 @@ def _record(
         connection.execute(insert(replicate_values).values(check_id=check_id), values)
     fits.keep(connection, kept)
 
-    records = [outcome.record for outcome in kept]
-    unranked = [record.replicate for record in records if not record.is_sound]
-    done, total, tuning, kind = connection.execute(
+    records = [output.record for output in kept]
+    done, total, settings, kind_name = connection.execute(
         update(checks)
         .where(checks.c.id == check_id)
         .values(
             done=checks.c.done + len(records),
-            failed=checks.c.failed + len(unranked),
+            failed=checks.c.failed + sum(not record.is_sound for record in records),
             reused=checks.c.reused + sum(record.reused for record in records),
         )
-        .returning(checks.c.done, checks.c.total, checks.c.tuning, checks.c.kind)
+        .returning(checks.c.done, checks.c.total, checks.c.settings, checks.c.kind)
     ).one()
-    if tuning is None and done >= PILOTS:
-        _release(connection, check_id)
-    if kind in get_args(ObservedKind):  # Its result needs every fit.
-        for error in (o.record.error for o in kept if o.record.error and not o.scores):
+    kind, of_check = KINDS[kind_name], replicates.c.check_id == check_id
+    if settings is None and done >= kind.first_stage(outline := _outline(connection, check_id)):
+        settings = kind.after_first_stage(outline, _ended(connection, of_check, done))
+        connection.execute(update(checks).where(checks.c.id == check_id).values(settings=settings))
+        release = update(replicates).where(of_check, replicates.c.state == "held")
+        connection.execute(release.values(state="waiting"))
+    if not all(output.scores for output in kept):
+        unscored = of_check & replicates.c.scores.is_(None)
+        if error := kind.reason_to_stop(
+            _ended(connection, unscored, kind.failures_to_judge), total
+        ):
             end(connection, check_id, "failed", error=error.model_dump_json())
-    elif unranked and min(unranked) <= FIRST_FITS:
-        _stop_if_hopeless(connection, check_id, min(total, FIRST_FITS))
 
 
-def _release(connection: Connection, check_id: str) -> None:
-    """Stores what the pilots chose, which lets the other replicates be claimed."""
-    this = checks.c.id == check_id
-    pilots = select(replicates.c.record).where(OF_CHECK, this, replicates.c.number <= PILOTS)
-    records = connection.scalars(pilots.order_by(replicates.c.number))
-    tuning = tuning_after(
-        _outline(connection, check_id), [*map(Replicate.model_validate_json, records)]
-    )
-    connection.execute(update(checks).where(this).values(tuning=tuning.model_dump_json()))
-
-
-def _stop_if_hopeless(connection: Connection, check_id: str, count: int) -> None:
-    first = (
-        select(replicates.c.record)
-        .where(replicates.c.check_id == check_id, replicates.c.number <= count)
-        .where(replicates.c.state == "done", replicates.c.scores.is_(None))
-        .order_by(replicates.c.number)
-    )
-    unranked = [Replicate.model_validate_json(record) for record in connection.scalars(first)]
-    if len(unranked) == count:
-        end(connection, check_id, "failed", error=stopped_early(unranked).model_dump_json())
+def _ended(connection: Connection, which: ColumnElement[bool], most: int) -> list[Replicate]:
+    """The records of the first so many of those replicates that have ended."""
+    ended = select(replicates.c.record).where(which, replicates.c.state == "done")
+    records = connection.scalars(ended.order_by(replicates.c.number).limit(most))
+    return [*map(Replicate.model_validate_json, records)]

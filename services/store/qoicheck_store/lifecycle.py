@@ -6,14 +6,15 @@ from sqlalchemy import Connection, delete, func, insert, select, update
 
 from qoicheck_core.base import limits
 from qoicheck_core.base.errors import Place, Problem
+from qoicheck_core.base.refusals import QueueFull
 from qoicheck_core.base.versions import DRAWN_WITH
-from qoicheck_core.checks.results import AnyResult
+from qoicheck_core.checks.registry import KINDS
 from qoicheck_core.definition.fields import Definition
 from qoicheck_core.definition.writing import Written
+from qoicheck_core.records.conclusion import Conclusion
 from qoicheck_core.records.outline import Outline
 from qoicheck_store import fits
 from qoicheck_store.database import Database
-from qoicheck_store.refusals import QueueFull
 from qoicheck_store.tables import (
     DEFAULT_USER,
     Now,
@@ -67,6 +68,7 @@ def submit(
             insert(replicates).values(check_id=check_id, state="waiting", lost=0),
             [{"number": number} for number in range(1, outline.replicates + 1)],
         )
+        _hold_second_stage(connection, check_id, outline)
     return check_id
 
 
@@ -89,6 +91,13 @@ def start_again(connection: Connection, check_id: str, outline: Outline) -> None
     )
     anew = _at_the_start(outline) | {"restarts": checks.c.restarts + 1, "concluding_until": None}
     connection.execute(update(checks).where(checks.c.id == check_id).values(anew))
+    _hold_second_stage(connection, check_id, outline)
+
+
+def _hold_second_stage(connection: Connection, check_id: str, outline: Outline) -> None:
+    if first := KINDS[outline.kind].first_stage(outline):
+        later = replicates.c.check_id == check_id, replicates.c.number > first
+        connection.execute(update(replicates).where(*later).values(state="held"))
 
 
 def _at_the_start(outline: Outline) -> dict[str, object]:
@@ -96,7 +105,7 @@ def _at_the_start(outline: Outline) -> dict[str, object]:
     return {
         **dict.fromkeys(["done", "failed", "reused"], 0),
         "outline": outline.model_dump_json(),
-        "tuning": None if outline.has_pilots else "null",
+        "settings": None if KINDS[outline.kind].first_stage(outline) else "null",
         "drawn_with": DRAWN_WITH,
     }
 
@@ -110,7 +119,7 @@ def submitted_before(
 
 
 def _earlier(connection: Connection, owner: str, key: str | None, text: str) -> str | None:
-    """Without one, it makes sure that there is room for another."""
+    """The check that this key made. Without one, it makes sure that there is room for another."""
     own = checks.c.owner == owner
     keyed = (
         select(checks.c.id, definitions.c.definition)
@@ -135,7 +144,7 @@ def share(db: Database, check_id: str, *, shared: bool) -> None:
         connection.execute(update(checks).where(checks.c.id == check_id).values(shared=shared))
 
 
-def succeed(db: Database, check_id: str, result: AnyResult) -> None:
+def succeed(db: Database, check_id: str, result: Conclusion) -> None:
     with db.writing() as connection:
         fields = {"verdict": result.verdict, "result": result.model_dump_json()}
         end(connection, check_id, "succeeded", **fields)
@@ -147,7 +156,7 @@ def fail(db: Database, check_id: str, error: Problem) -> None:
 
 
 def cancel(db: Database, check_id: str) -> None:
-    """Workers learn of it when they renew their leases. Finished replicates stay."""
+    """Ends a check and keeps its finished replicates. Workers learn of it by their leases."""
     with db.writing() as connection:
         end(connection, check_id, "cancelled")
 
@@ -161,7 +170,7 @@ def remove(db: Database, check_id: str) -> None:
 
 
 def end(connection: Connection, check_id: str, state: State, **fields: str | None) -> None:
-    """Does nothing to a check that has ended already."""
+    """Ends a check, unless it has ended already."""
     connection.execute(
         update(checks)
         .where(checks.c.id == check_id, checks.c.state.in_(ACTIVE))

@@ -1,33 +1,26 @@
 """Everything that reads the record."""
 
 import re
-from collections.abc import Iterator
 from typing import Any
 
-from pydantic import TypeAdapter
 from sqlalchemy import ColumnElement, Row, func, select
 
-from qoicheck_core.base.errors import Place, Problem
-from qoicheck_core.checks.cross_validation.elpd import Contender
-from qoicheck_core.checks.ranks.plot_data import RankPlotData
-from qoicheck_core.checks.ranks.series import Series, collect
-from qoicheck_core.checks.real_data.records import Findings
-from qoicheck_core.checks.results import AnyResult, shown
+from qoicheck_core.base.errors import Problem
+from qoicheck_core.base.refusals import Gone, NotFound
+from qoicheck_core.checks.kind import Payloads, StoredCheck
+from qoicheck_core.checks.registry import KINDS, as_written
 from qoicheck_core.definition.fields import Definition
-from qoicheck_core.definition.writing import Written, written
+from qoicheck_core.definition.writing import Written
 from qoicheck_core.fitting.stored import StoredFit
 from qoicheck_core.records.downloads import ReplicateDetail
 from qoicheck_core.records.outline import Outline
 from qoicheck_core.records.payloads import Values
 from qoicheck_core.records.replicates import Replicate
-from qoicheck_core.report.plots.real_data.panels import EvidencePlotData
 from qoicheck_store.database import Database
-from qoicheck_store.refusals import Gone, NotFound
 from qoicheck_store.tables import checks, definitions, fits, replicate_values, replicates
 from qoicheck_store.views import Check, CheckPage, CheckSummary, ListQuery, Progress
 
-_RESULT: TypeAdapter[AnyResult | None] = TypeAdapter(AnyResult | None)
-_SUMMARY = [c for c in checks.c if c.name not in ("outline", "result", "tuning")]
+_SUMMARY = [c for c in checks.c if c.key not in ("outline", "result", "settings")]
 _ABSENT = "There is no check with this id."
 
 
@@ -64,7 +57,7 @@ def summary(db: Database, check_id: str) -> CheckSummary:
 
 
 def seen_by(db: Database, user: str, check_id: str) -> CheckSummary:
-    """Another user's private check cannot be told from one that does not exist."""
+    """A check's summary. Another user's private one is refused as if it did not exist."""
     row = _check_row(db, check_id, *_SUMMARY, _visible_to(user).label("visible"))
     if not row.visible:
         raise NotFound(_ABSENT)
@@ -73,7 +66,8 @@ def seen_by(db: Database, user: str, check_id: str) -> CheckSummary:
 
 def check(db: Database, check_id: str) -> Check:
     row = _check_row(db, check_id, *_SUMMARY, checks.c.result)
-    return Check(**dict(_summary(row)), result=_RESULT.validate_json(row.result or "null"))
+    result = row.result and KINDS[row.kind].result_type.model_validate_json(row.result)
+    return Check(**dict(_summary(row)), result=result)
 
 
 def _text(db: Database, check_id: str, column: ColumnElement[str]) -> str:
@@ -85,9 +79,9 @@ def definition(db: Database, check_id: str) -> Definition:
     return Definition.model_validate_json(_text(db, check_id, definitions.c.definition))
 
 
-def as_written(db: Database, check_id: str) -> Written:
+def written(db: Database, check_id: str) -> Written:
     own = _text(db, check_id, definitions.c.written)
-    return Written.model_validate_json(own) if own else written(definition(db, check_id))
+    return Written.model_validate_json(own) if own else as_written(definition(db, check_id))
 
 
 def outline(db: Database, check_id: str) -> Outline:
@@ -95,7 +89,7 @@ def outline(db: Database, check_id: str) -> Outline:
 
 
 def page(db: Database, user: str, wanted: ListQuery) -> CheckPage:
-    """The newest first."""
+    """The checks that a user may see, the newest first."""
     conditions = [_visible_to(user)]
     conditions += [checks.c.name.icontains(wanted.name, autoescape=True)] if wanted.name else []
     for field in ("state", "verdict", "owner"):
@@ -108,7 +102,7 @@ def page(db: Database, user: str, wanted: ListQuery) -> CheckPage:
 
 
 def records(db: Database, check_id: str) -> list[Replicate]:
-    """Of the replicates that have ended, in order."""
+    """The records of the replicates that have ended, in order."""
     ended = replicates.c.check_id == check_id, replicates.c.state == "done"
     with db.reading() as connection:
         rows = connection.scalars(
@@ -117,39 +111,19 @@ def records(db: Database, check_id: str) -> list[Replicate]:
         return [Replicate.model_validate_json(record) for record in rows]
 
 
-def stored(db: Database, check_id: str) -> Iterator[tuple[int, bytes]]:
+def stored(db: Database, check_id: str) -> StoredCheck[Any]:
+    """A check as its kind reads it. The replicates' scores are fetched only if they are read."""
+    now = check(db, check_id)
+    scores = payloads(db, check_id)
+    return StoredCheck(now.id, now.name, now.state, outline(db, check_id), now.result, scores)
+
+
+def payloads(db: Database, check_id: str) -> Payloads:
     """The scores or evidence of the replicates so far."""
     scored = replicates.c.check_id == check_id, replicates.c.scores.is_not(None)
     with db.reading() as connection:
         rows = connection.execute(select(replicates.c.number, replicates.c.scores).where(*scored))
         yield from ((row.number, row.scores) for row in rows)
-
-
-def series(db: Database, check_id: str) -> list[Series]:
-    """Of the replicates ranked so far."""
-    if not (found := outline(db, check_id)).pairs:
-        raise NotFound(f"A check of the kind `{found.kind}` has no ranks.")
-    return collect(found.pairs, stored(db, check_id))
-
-
-def subject(db: Database, check_id: str, names: str = "") -> RankPlotData | EvidencePlotData:
-    """What its plots show."""
-    found, planned = check(db, check_id), outline(db, check_id)
-    if isinstance(found.result, Findings):
-        return EvidencePlotData(found.name, found.result, shown(stored(db, check_id)), names)
-    if not planned.pairs:
-        raise NotFound("A check on observed data has plots once it has succeeded.")
-    return RankPlotData(found.name, planned, series(db, check_id), found.result, names)
-
-
-def cross_validation(db: Database, check_id: str) -> Contender:
-    found = check(db, check_id)
-    if found.kind != "cross_validation" or not isinstance(found.result, Findings):
-        raise Place("id").error(
-            f"`{found.name}` must be a check with `kind: cross_validation` that has succeeded. "
-            f"Its kind is `{found.kind}`, and its state `{found.state}`."
-        )
-    return Contender(found.id, found.name, found.result, shown(stored(db, check_id)))
 
 
 def replicate(db: Database, check_id: str, number: int) -> ReplicateDetail:

@@ -71,7 +71,7 @@ checks = Table(
     Column("outline", Text, nullable=False),
     Column("result", Text),
     Column("reused", Integer, nullable=False, server_default="0"),
-    Column("tuning", Text),  # Until the pilots have chosen it, the other replicates wait.
+    Column("tuning", Text, key="settings"),  # Null until the first stage has chosen them.
     Column("owner", String(64), nullable=False, server_default=DEFAULT_USER),
     Column("shared", Boolean, nullable=False, server_default=false()),
     Column("idempotency_key", String(255)),
@@ -97,7 +97,7 @@ replicates = Table(
     metadata,
     Column("check_id", ForeignKey("checks.id", ondelete="CASCADE"), primary_key=True),
     Column("number", Integer, primary_key=True, autoincrement=False),
-    Column("state", String(16), nullable=False),  # waiting, leased or done
+    Column("state", String(16), nullable=False),  # held, waiting, leased or done
     Column("lease", String(32)),
     Column("leased_until", Double),  # Null unless it is leased.
     Column("lost", Integer, nullable=False),  # How many leases on it ran out.

@@ -3,9 +3,8 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from sqlalchemy import ColumnElement, case, exists, func, or_, select
+from sqlalchemy import ColumnElement, exists, func, or_, select
 
-from qoicheck_core.checks.ranks.records import PILOTS
 from qoicheck_store.database import Database
 from qoicheck_store.tables import Now, checks, replicates
 from qoicheck_store.views import ACTIVE
@@ -15,10 +14,7 @@ LEASED = replicates.c.leased_until > 0  # An index finds these, which it does no
 TO_CONCLUDE = (checks.c.done == checks.c.total) & or_(
     checks.c.concluding_until.is_(None), checks.c.concluding_until < Now()
 )
-_LAST_RELEASED = case((checks.c.tuning.is_(None), PILOTS), else_=checks.c.total)
-_HAS_WAITING = exists().where(
-    OF_CHECK, replicates.c.state == "waiting", replicates.c.number <= _LAST_RELEASED
-)
+_HAS_WAITING = exists().where(OF_CHECK, replicates.c.state == "waiting")
 _LEASES = select(checks.c.owner, checks.c.id, replicates.c.lease).where(OF_CHECK, LEASED).distinct()
 _AT_ONCE = 10  # Checks of a user, beyond those that have a worker.
 
@@ -36,7 +32,7 @@ def has_work(db: Database) -> bool:
 def next_checks(
     db: Database, only: str | None = None, *, idle_checks: bool = False, idle_users: bool = False
 ) -> Iterator[str]:
-    """Those with work waiting. Users, then checks, go by fewest workers, then longest wait.
+    """The checks with work waiting. Users, then checks, go by fewest workers, then longest wait.
 
     The flags keep only the checks, or the users, that have no worker at all.
     """

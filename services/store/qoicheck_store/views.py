@@ -1,18 +1,16 @@
 """A check as callers see it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
-from typing import Literal, get_args
+from typing import Literal
 
 from pydantic import ConfigDict, Field
 
 from qoicheck_core.base.errors import Problem
 from qoicheck_core.base.frozen import Frozen
-from qoicheck_core.checks.ranks.plot_data import RankPlotData
-from qoicheck_core.checks.ranks.records import CheckVerdict
-from qoicheck_core.checks.real_data.records import Findings
-from qoicheck_core.checks.results import AnyResult
-from qoicheck_core.definition.fields import ObservedKind
+from qoicheck_core.checks.registry import KINDS, AnyResult
+from qoicheck_core.definition.kinds import KindName
+from qoicheck_core.records.conclusion import CheckVerdict
 
 State = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 ACTIVE = ("queued", "running")
@@ -28,7 +26,7 @@ class Progress(Frozen):
 class CheckSummary(Frozen):
     id: str
     name: str
-    kind: str
+    kind: KindName
     owner: str
     shared: bool = Field(description="Whether the whole lab may read it")
     state: State = Field(description="A check that finds a mismatch has still `succeeded`")
@@ -48,17 +46,22 @@ class Check(CheckSummary):
 
     @property
     def plots(self) -> Sequence[str]:
-        if self.has_ranks:
-            return RankPlotData.plots if self.progress.done > self.progress.failed else ()
-        return self.result.plots if isinstance(self.result, Findings) else ()
+        has_some = self.result or self.progress.done > self.progress.failed
+        return KINDS[self.kind].plots(self.result) if has_some else ()
 
     @property
-    def has_ranks(self) -> bool:
-        return self.kind not in get_args(ObservedKind)
+    def downloads(self) -> Mapping[str, str]:
+        return KINDS[self.kind].downloads(self.result)
 
     @property
-    def has_observations(self) -> bool:
-        return self.kind == "cross_validation" and self.result is not None
+    def fits_in_words(self) -> str:
+        assert self.result
+        sentences = [KINDS[self.kind].fits_in_words(self.result)]
+        if self.progress.reused:
+            sentences.append(f"{self.progress.reused} came from the fit store.")
+        if discarded := self.result.fits.discarded:
+            sentences.append(f"{discarded} data sets were discarded.")
+        return " ".join(sentences)
 
 
 _NO_NUL = r"^[^\x00]*$"

@@ -13,8 +13,7 @@ from multiprocessing.connection import Connection
 
 from qoicheck_core.base import limits
 from qoicheck_core.base.errors import DefinitionError, EngineFault, EngineUnavailable, Problem
-from qoicheck_core.checks.calibration.replicate import Calibration
-from qoicheck_core.checks.registry import open_runner, validate
+from qoicheck_core.checks.registry import KINDS, validate
 from qoicheck_core.model.starter.template import starter
 from qoicheck_core.records.payloads import ReplicateOutput
 from qoicheck_core.stan import compiling
@@ -51,15 +50,15 @@ def serve(parent: Connection) -> None:
             if request.action == "validate" and request.definition:
                 reply = Reply(outline=validate(request.definition))
             elif request.action == "load" and request.definition and request.outline:
-                runner = open_runner(request.definition, request.outline)
-            elif request.action == "confirm" and isinstance(runner, Calibration):
-                runner.confirm(request.replicate, request.tuning, fetch)
+                runner = KINDS[request.outline.kind].open(request.definition, request.outline)
+            elif request.action == "confirm":
+                runner.confirm(request.replicate, request.settings, fetch)
             elif request.action == "starter":
                 reply = Reply(text=starter(request.file, request.code, {}))
             elif request.action == "compile":
                 compiling.compile_here(request.code)
             else:
-                done = runner.run(request.replicate, request.tuning, fetch)
+                done = runner.run(request.replicate, request.settings, fetch)
                 reply = Reply(record=done.record, fit_key=done.fit_key, other_key=done.other_key)
                 frames = {"scores": done.scores, **done.new_fits}
                 frames |= {} if has_values else {"values": done.values}
@@ -79,7 +78,7 @@ def serve(parent: Connection) -> None:
 
 
 def _die_with_parent(folder: str) -> None:
-    """The parent never writes to our input, so this read ends only when the parent does.
+    """Kills the process group when the parent ends, which closes our input.
 
     Unlike a parent-death signal, it also ends the compiler and CmdStan, and works off Linux.
     """

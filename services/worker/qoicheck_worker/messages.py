@@ -5,13 +5,12 @@ from typing import Literal
 from qoicheck_core.base.errors import Problem
 from qoicheck_core.base.frozen import Frozen
 from qoicheck_core.definition.fields import Definition
-from qoicheck_core.records.diagnostics import Tuning
 from qoicheck_core.records.outline import Outline
 from qoicheck_core.records.replicates import Replicate
 
 
 class Request(Frozen):
-    """`load` takes a definition and its outline. `fit` and `confirm` take a replicate of it."""
+    """A worker's request. `fit` and `confirm` are of the definition that was last loaded."""
 
     action: Literal["validate", "load", "fit", "confirm", "compile", "starter"]
     definition: Definition | None = None
@@ -19,11 +18,11 @@ class Request(Frozen):
     code: str = ""
     file: str = ""
     replicate: int = 0
-    tuning: Tuning | None = None
+    settings: str | None = None
 
 
 class Reply(Frozen):
-    """A frame of bytes follows it for each of its `frames`: `scores`, `values` or a fit's key.
+    """A reply, then bytes for each of its `frames`: `scores`, `values` or a fit's key.
 
     One that `wants` a fit is answered with that fit's bytes, or with none. One that asks
     `to_compile` is answered once that is done. Any other is the last.

@@ -23,12 +23,15 @@ class Pool:
     def running(self, ahead: int | None = None) -> Iterator[Pool]:
         """Starts all the processes, or `ahead` of them and the rest on demand."""
         try:
-            for process in self._all[::-1][:ahead]:
-                process.start()
+            self.start(ahead)
             yield self
         finally:
             for process in self._all:
                 process.stop()
+
+    def start(self, count: int | None) -> None:
+        for process in self._all[::-1][:count]:
+            process.start()
 
     @contextmanager
     def borrow(self) -> Iterator[FitProcess]:

@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from qoicheck_core.base import limits
 from qoicheck_core.base.errors import DefinitionError, EngineFault, EngineUnavailable, Problem
 from qoicheck_core.definition.fields import Definition
-from qoicheck_core.records.diagnostics import Tuning
 from qoicheck_core.records.outline import Outline
 from qoicheck_core.records.payloads import ReplicateOutput
 from qoicheck_core.records.replicates import Replicate
@@ -28,7 +27,7 @@ class Job:
 
     definition: Definition
     outline: Outline
-    tuning: Tuning | None
+    settings: str | None
     fetch: Callable[[str], bytes | None]
 
 
@@ -37,7 +36,7 @@ class Crashed(Exception):
 
 
 class FitProcess:
-    """For one thread at a time. A `tick` is called while waiting, and may raise to abandon."""
+    """A fit process, for one thread at a time. A `tick` is called in a wait, and may raise."""
 
     def __init__(self, *, compiles: bool = False) -> None:
         self._compiles = compiles
@@ -45,7 +44,7 @@ class FitProcess:
         self._loaded: tuple[Definition, Outline] | None = None
 
     def start(self) -> Child:
-        """Calling it early lets the child's imports overlap other work."""
+        """Starts the child if need be. Doing so early lets its imports overlap other work."""
         if self._child and self._child.connection.poll():  # It died while idle.
             self.stop()
         self._child = self._child or Child(compiles=self._compiles)
@@ -75,8 +74,8 @@ class FitProcess:
         return reply
 
     def fit(self, job: Job, number: int, tick: Tick) -> ReplicateOutput:
-        """Whatever the model does is an outcome. Raises only if the check cannot run at all."""
-        request = Request(action="fit", replicate=number, tuning=job.tuning)
+        """Runs a replicate, whatever the model does. Raises only if the check cannot run."""
+        request = Request(action="fit", replicate=number, settings=job.settings)
         timeout = job.definition.sampler.seconds
         record, values = Replicate(replicate=number, status="failed"), b""
         for _ in range(2):  # A crash may come from outside, such as the kernel's want of memory.
@@ -101,7 +100,7 @@ class FitProcess:
 
     def confirm(self, job: Job, number: int, tick: Tick) -> None:
         """Witnesses a replicate's fit. Raises `EngineFault` if the witness disagrees."""
-        request = Request(action="confirm", replicate=number, tuning=job.tuning)
+        request = Request(action="confirm", replicate=number, settings=job.settings)
         with suppress(Crashed, TimeoutError, DefinitionError):  # These say nothing against the fit.
             self._load(job, tick)
             list(self._ask(request, job.definition.sampler.seconds, tick, job.fetch))
@@ -117,7 +116,7 @@ class FitProcess:
             self._loaded = job.definition, job.outline
 
     def _renew_for_cmdstan(self) -> None:
-        """A child cannot reach one that was installed after it started."""
+        """Stops a child that started before CmdStan was installed, and so cannot reach it."""
         if self._child and self._child.cmdstan != confinement.cmdstan():
             self.stop()
 
@@ -173,7 +172,7 @@ def _await_reply(child: Child, deadline: float, tick: Tick) -> None:
 
 
 def _compile(code: str, tick: Tick) -> float:
-    """In a process that may write the executable, and sees no data. Gives the seconds taken."""
+    """Compiles in a process that may write but sees no data, and gives the seconds taken."""
     compiler, started = FitProcess(compiles=True), time.monotonic()
     try:
         list(compiler._ask(Request(action="compile", code=code), limits.COMPILATION_SECONDS, tick))

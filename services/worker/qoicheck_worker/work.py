@@ -3,7 +3,7 @@
 import logging
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -11,8 +11,9 @@ from functools import partial
 from sqlalchemy.exc import OperationalError
 
 from qoicheck_core.base.errors import EngineFault, EngineUnavailable, Problem
-from qoicheck_core.checks.ranks.records import PILOTS
-from qoicheck_core.checks.results import conclude
+from qoicheck_core.base.refusals import NotFound
+from qoicheck_core.checks.kind import EndedCheck
+from qoicheck_core.checks.registry import KINDS
 from qoicheck_core.definition.fields import Definition
 from qoicheck_core.fitting.fallback import after_fault
 from qoicheck_core.records.outline import Outline
@@ -20,7 +21,6 @@ from qoicheck_core.records.payloads import ReplicateOutput
 from qoicheck_store import fits, leases, lifecycle, queries, turns
 from qoicheck_store.database import Database
 from qoicheck_store.leases import Lease
-from qoicheck_store.refusals import NotFound
 from qoicheck_worker import confinement, settings
 from qoicheck_worker.logs import log_outage
 from qoicheck_worker.pool import Pool
@@ -36,7 +36,7 @@ _TURN_SECONDS = 2.0  # Changing to another check costs the loading of its progra
 
 
 class _Abandoned(Exception):
-    """The worker is stopping, the lease was lost, or the check has ended."""
+    """Raised when the worker is stopping, the lease was lost, or the check has ended."""
 
 
 @dataclass
@@ -46,13 +46,17 @@ class _Check:
     check_id: str
     definition: Definition
     outline: Outline
-    restarts: int
+    stage: Hashable
     batch: int = 1
     turn_ends: float = 0
 
 
+def _stage(lease: Lease) -> Hashable:
+    return lease.check_id, lease.restarts, lease.settings
+
+
 class Worker:
-    """`drain` may run in several threads. `wake` tells one more of them that there is work."""
+    """The work loop. `drain` may run in several threads, and `wake` calls one more to work."""
 
     def __init__(
         self, db: Database, pool: Pool, wake: Callable[[], None], only: str | None = None
@@ -99,14 +103,8 @@ class Worker:
                 if ready := leases.claim_conclusion(self.db, self._lease_seconds, self.only):
                     self._conclude(process, self._check(ready), ready)
                 elif lease := self._claim(check, candidates):
-                    # Others have gone idle if they had to wait for the pilots.
-                    is_new = not check or (check.check_id, check.restarts) != (
-                        lease.check_id,
-                        lease.restarts,
-                    )
-                    if is_new or lease.numbers[0] == PILOTS + 1:
-                        self.wake()
-                    if is_new or not check:
+                    if not check or check.stage != _stage(lease):
+                        self.wake()  # Others may have gone idle, as during a first stage.
                         check = self._check(lease)
                     self._fit(process, check, lease)
                 else:
@@ -132,7 +130,7 @@ class Worker:
             queries.outline(self.db, lease.check_id),
         )
         ends = time.monotonic() + _TURN_SECONDS
-        return _Check(lease.check_id, *stored, lease.restarts, turn_ends=ends)
+        return _Check(lease.check_id, *stored, _stage(lease), turn_ends=ends)
 
     @contextmanager
     def _working(self, check: _Check, lease: Lease) -> Iterator[tuple[Job, Tick]]:
@@ -151,7 +149,7 @@ class Worker:
         fetch = partial(self._fetch, lease.owner)
         try:
             try:
-                yield Job(check.definition, check.outline, lease.tuning, fetch), tick
+                yield Job(check.definition, check.outline, lease.settings, fetch), tick
             except EngineFault as fault:
                 log.warning("stanli was found wrong.", extra={"check": lease.check_id})
                 outline = after_fault(check.outline, fault, has_cmdstan=bool(confinement.cmdstan()))
@@ -166,22 +164,18 @@ class Worker:
 
     def _fit(self, process: FitProcess, check: _Check, lease: Lease) -> None:
         started = time.monotonic()
-        outcomes: list[ReplicateOutput] = []
+        outputs: list[ReplicateOutput] = []
         with self._working(check, lease) as (job, tick):
             for number in lease.numbers:
-                outcomes.append(process.fit(job, number, tick))
+                outputs.append(process.fit(job, number, tick))
                 if (elapsed := time.monotonic() - started) > 4 * _BATCH_SECONDS:
                     break  # Slower than expected: commit, and let others share the rest.
-            check.batch = max(1, min(_MOST_IN_BATCH, int(_BATCH_SECONDS * len(outcomes) / elapsed)))
-        leases.settle(self.db, lease, outcomes)
-        for record in (outcome.record for outcome in outcomes):  # An error's text may quote data.
-            about = {
-                "check": lease.check_id,
-                "replicate": record.replicate,
-                "status": record.status,
-            }
+            check.batch = max(1, min(_MOST_IN_BATCH, int(_BATCH_SECONDS * len(outputs) / elapsed)))
+        leases.settle(self.db, lease, outputs)
+        for record in (output.record for output in outputs):  # An error's text may quote data.
+            about = {"check": lease.check_id, **record.model_dump(include={"replicate", "status"})}
             log.log(logging.DEBUG if record.is_sound else logging.INFO, "Fitted.", extra=about)
-        self._stored_since_trim += sum(len(fit) for o in outcomes for fit in o.new_fits.values())
+        self._stored_since_trim += sum(len(fit) for o in outputs for fit in o.new_fits.values())
         if self._stored_since_trim > self._store_bytes / 100:
             self._trim()
 
@@ -206,8 +200,9 @@ class Worker:
     def _conclude(self, process: FitProcess, check: _Check, lease: Lease) -> None:
         check_id = lease.check_id
         try:
-            records, stored = queries.records(self.db, check_id), queries.stored(self.db, check_id)
-            result = conclude(check.definition, check.outline, records, stored)
+            kind, records = KINDS[check.outline.kind], queries.records(self.db, check_id)
+            payloads = queries.payloads(self.db, check_id)
+            result = kind.conclude(EndedCheck(check.definition, check.outline, records, payloads))
         except NotFound, OperationalError:
             raise
         except Exception as error:

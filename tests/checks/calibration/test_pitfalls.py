@@ -5,6 +5,7 @@ import json
 import numpy as np
 import pytest
 
+from qoicheck_core.base.errors import DefinitionError
 from support.checks import NORMAL_MEAN, Run, define
 
 
@@ -93,10 +94,10 @@ def test_when_one_of_four_chains_fails_every_ranked_replicate_has_the_same_draws
     narrow = {"y ~ normal(mu, 2);": 'if (abs(u) > 0.04) reject("far"); u ~ normal(0, 0.005);'}
     run = Run(define(edit=narrow | {"real mu;": "real mu; real u;"}, sampler={"chains": 4}))
     assert {record.status for record in run.records} == {"ranked", "failed"}
-    for outcome in run.outcomes:
+    for outcome in run.outputs:
         if outcome.record.status == "ranked":
             assert outcome.record.diagnostics.chains == 4
-            assert run.draws(outcome)["mu"].shape == (99,)
+            assert run.draws(outcome.record.replicate)["mu"].shape == (99,)
 
 
 RANDOM_WALK = {"max_treedepth": 1, "metric": "diag_e"}  # A dense metric would undo the ridges.
@@ -113,12 +114,10 @@ def test_draws_with_high_autocorrelation_get_more_sampling_and_pass():
         assert min(record.diagnostics.ess_bulk, record.diagnostics.ess_tail) >= 100
 
 
-def test_a_fit_that_stays_short_is_recorded_and_not_ranked():
+def test_a_fit_that_stays_short_is_not_ranked():
     ridge = {"real mu;": "real mu; real nu;", "y ~ normal(mu, 2);": "nu ~ normal(mu, 0.001);"}
-    run = Run(define(edit=ridge, sampler=RANDOM_WALK, replicates=6))
-    assert {record.status for record in run.records} == {"unconverged"}
-    assert {record.diagnostics.iterations for record in run.records} == {32_000}
-    assert run.result.verdict == "undetermined"
+    with pytest.raises(DefinitionError, match=r"first 6 .* did not converge in 32,000 iterations"):
+        Run(define(edit=ridge, sampler=RANDOM_WALK, replicates=6))
 
 
 def test_a_second_mode_is_reported_as_sampler_trouble():

@@ -35,7 +35,7 @@ def test_a_formula_is_checked_against_stans_own_generated_quantity():
 
 def test_the_posterior_side_matches_the_conjugate_posterior():
     run = Run(define(replicates=200))
-    sums = np.array([Values.from_bytes(o.values).data["y"].sum() for o in run.outcomes])
+    sums = np.array([Values.from_bytes(o.values).data["y"].sum() for o in run.outputs])
     variance = 1 / (1 + 20 / 4)
     mu = run.by_label["mu"]
     errors = (mu.posterior_mean - variance * sums / 4) / np.sqrt(variance / 99)

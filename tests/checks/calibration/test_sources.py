@@ -7,7 +7,6 @@ import pytest
 
 from qoicheck_core.base.errors import DefinitionError
 from qoicheck_core.checks.registry import validate
-from qoicheck_core.records.downloads import ReplicateDetail
 from qoicheck_core.records.payloads import Values
 from support.checks import NORMAL_MEAN, Run, define
 
@@ -78,10 +77,7 @@ def test_each_source_gives_the_same_conclusions(source):
 
 def test_downloaded_replicates_give_the_same_ranks_as_data_sets_and_as_values():
     first = Run(define(replicates=12))
-    details = [
-        ReplicateDetail.of(o.record, Values.from_bytes(o.values), first.draws(o))
-        for o in first.outcomes
-    ]
+    details = [first.detail(number) for number in range(1, 13)]
     again = Run(define(prior=None, datasets="\n".join(d.model_dump_json() for d in details)))
     entry = {"prior": [d.true_values["mu"] for d in details], "name": "mu"}
     entry["posterior"] = [d.draws["mu"] for d in details]
@@ -110,7 +106,7 @@ def test_discarding_on_the_data_keeps_a_right_model_calibrated(source):
     }
     run = Run(define(discard_if="mean(y) < 0.5", **fields[source]))
     assert run.result.verdict == "pass"
-    assert min(Values.from_bytes(o.values).data["y"].mean() for o in run.outcomes) >= 0.5
+    assert min(Values.from_bytes(o.values).data["y"].mean() for o in run.outputs) >= 0.5
     kept = run.result.fits.ranked / (run.result.fits.ranked + run.result.fits.discarded)
     assert kept == pytest.approx(0.324, abs=0.09)  # P(normal(0, sqrt(1.2)) > 0.5), within 3.3 SE.
 

@@ -7,7 +7,7 @@ from scipy import stats
 from qoicheck_core.base.errors import DefinitionError
 from qoicheck_core.checks.calibration.discarding import Simulations
 from qoicheck_core.checks.calibration.plan import Plan
-from qoicheck_core.checks.calibration.replicate import Calibration
+from qoicheck_core.checks.calibration.replicate import CalibrationRunner
 from support.checks import ALPHA, define, outline_of
 
 COUNTS = {
@@ -50,7 +50,7 @@ def test_an_infinity_does_not_hide_from_the_sd():
 @pytest.mark.parametrize("fields", WIDE, ids=IDS)
 def test_otherwise_its_replicate_fails_and_blames_the_prior(fields, discard_if):
     definition = define(fields, prior="a ~ normal(2000, 1)", discard_if=discard_if)
-    runner = Calibration(Plan(definition), outline_of(definition))
+    runner = CalibrationRunner(Plan(definition), outline_of(definition))
     record = runner.run(1, None, lambda *_: None).record
     assert (record.status, record.error.field) == ("failed", "response")
     assert "The prior is too wide" in record.error.message

@@ -8,11 +8,14 @@ from scipy import stats
 
 from qoicheck_core.base.errors import DefinitionError
 from qoicheck_core.checks.cross_validation import pointwise
-from qoicheck_core.checks.cross_validation.elpd import Pointwise, ranking
+from qoicheck_core.checks.cross_validation.elpd import Pointwise
+from qoicheck_core.checks.cross_validation.ranking import ranking
 from qoicheck_core.checks.real_data.data import RealData
+from qoicheck_core.checks.real_data.evidence import Evidence
 from qoicheck_core.checks.real_data.findings import one_of_each
 from qoicheck_core.checks.real_data.likelihood import Likelihood
 from qoicheck_core.checks.real_data.predictions import Predictions
+from qoicheck_core.model.compiling import real_data_model
 from support import ROOT
 from support.checks import NORMAL_MEAN, define
 from support.observed import GROUPED, NORMAL, Found, grouped_columns, table
@@ -32,14 +35,16 @@ def test_psis_loo_agrees_with_r_on_the_same_draws(monkeypatch, in_memory):
         "mu": 0.9 + 0.6 * stats.norm.ppf((i - 0.5) / 1000),
         "sigma": np.exp(0.6 + 0.22 * stats.norm.ppf((i * 377 % 1000 + 0.5) / 1000)),
     }
-    setting = RealData.of(define(NORMAL, kind="cross_validation", observed=table(y=known["y"])))
-    predictions = Predictions(setting, draws, 1)
+    data = RealData(
+        real_data_model(define(NORMAL, kind="cross_validation", observed=table(y=known["y"])))
+    )
+    predictions = Predictions(data, draws, 1)
     found = pointwise.leave_one_out(predictions, Likelihood(predictions, refits=False))
-    assert found["elpd"] == pytest.approx(known["elpd"], abs=1e-7)
-    assert found["pareto_k"] == pytest.approx(known["pareto_k"], abs=1e-7)
-    totals = found["elpd"].sum(), (found["lpd"] - found["elpd"]).sum()
+    assert found.elpd == pytest.approx(known["elpd"], abs=1e-7)
+    assert found.pareto_k == pytest.approx(known["pareto_k"], abs=1e-7)
+    totals = found.elpd.sum(), (found.lpd - found.elpd).sum()
     assert totals == pytest.approx(known["totals"], abs=1e-7)
-    rows = Pointwise.of([(None, {f"rows/{key}": x for key, x in found.items()})])
+    rows = Pointwise.of([Evidence(draws=1000, rows=found)])
     assert rows.standard_error(rows.elpd) == pytest.approx(known["se"], abs=1e-7)
 
 

@@ -14,7 +14,7 @@ HEAVY = table(y=np.random.default_rng(1).standard_t(2, 1000))
 
 
 def fitted(found, number=1):
-    return Values.from_bytes(found.outcomes[number - 1].values).data
+    return Values.from_bytes(found.outputs[number - 1].values).data
 
 
 def test_holdout_p_values_are_uniform_and_posterior_predictive_ones_bunch():

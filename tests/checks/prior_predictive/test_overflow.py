@@ -7,7 +7,7 @@ import pytest
 from scipy import stats
 
 from qoicheck_core.base.errors import DefinitionError
-from qoicheck_core.checks.real_data.tables import tables
+from qoicheck_core.checks.registry import KINDS
 from qoicheck_core.definition.document import Document
 from qoicheck_core.language.distributions import DISTRIBUTIONS
 from qoicheck_core.language.distributions.overflow import Overflow, tolerating
@@ -117,9 +117,9 @@ def test_every_parameter_of_every_family_may_overflow(name, bound):
 def test_the_plots_the_tables_and_the_json_cope(response):
     found = check(response, plausible={"y": [0, 10]}, sampler={"draws": 100})
     json.loads(found.result.model_dump_json(), parse_constant=pytest.fail)
-    assert "∞ to ∞" not in str(tables(found.result)).replace("-∞", "")
+    assert "∞ to ∞" not in str(KINDS["prior_predictive"].tables(found.result)).replace("-∞", "")
     for name in found.result.plots:
-        assert plots.render(name, found.exhibit, "svg").startswith(b"<?xml")
+        assert plots.render(name, found.plot_data, "svg").startswith(b"<?xml")
 
 
 @pytest.mark.parametrize(

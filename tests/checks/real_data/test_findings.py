@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 from qoicheck.result import Result
-from qoicheck_core.checks.results import has_misfit
+from qoicheck_core.checks.registry import KINDS
 from qoicheck_core.definition.document import Document
 from qoicheck_store.views import Check, Progress
 from support import ROOT
@@ -54,7 +54,7 @@ def result_of(kind, fields):
 )
 def test_a_right_model_passes(kind, fields):
     (result := result_of(kind, fields)).assert_passed()
-    assert not has_misfit(result.check.result)
+    assert not KINDS[result.check.kind].objections(result.check.result)
 
 
 @pytest.mark.parametrize(
@@ -77,7 +77,7 @@ def test_a_right_model_passes(kind, fields):
 )
 def test_a_finding_does_not_pass(kind, fields, message):
     result = result_of(kind, fields)
-    assert result.verdict is None and has_misfit(result.check.result)
+    assert result.verdict is None and KINDS[result.check.kind].objections(result.check.result)
     with pytest.raises(AssertionError, match=rf"\A.*{message}"):
         result.assert_passed()
 

@@ -66,14 +66,13 @@ def test_the_defaults_find_too_many_zeros():
 @pytest.mark.parametrize("kind", ["posterior_predictive", "cross_validation"])
 def test_the_pit_of_counts_is_uniform_however_they_are_typed(kind):
     y = np.random.default_rng(1).poisson(0.5, 500)
-    fits = {}
     first, second = (
-        Found(define(POISSON, kind=kind, observed=table(y=typed)), fits).shown[0][1]
+        Found(define(POISSON, kind=kind, observed=table(y=typed)), "typist").evidence[0]
         for typed in (y, y.astype(float))
     )
-    key = "y/pit" if "y/pit" in first else "rows/pit"
-    assert (first[key] == second[key]).all()
-    assert uniformity(first[key]) > ALPHA
+    first, second = (each.outcome_draws.get("y", each.rows).pit for each in (first, second))
+    assert (first == second).all()
+    assert uniformity(first) > ALPHA
 
 
 def test_what_the_outcome_depends_on_reads_its_observed_value():
@@ -89,11 +88,10 @@ def test_what_the_outcome_depends_on_reads_its_observed_value():
 
 
 def test_every_kind_on_the_same_data_reuses_one_fit():
-    fits = {}
     kinds = "posterior_predictive", "cross_validation", "sensitivity"
-    runs = [Found(define(NORMAL, kind=kind, observed=table(y=Y)), fits) for kind in kinds]
+    runs = [Found(define(NORMAL, kind=kind, observed=table(y=Y)), "one user") for kind in kinds]
     assert [run.records[0].reused for run in runs] == [False, True, True]
-    assert len(fits) == 1
+    assert [len(run.new_fits) for run in runs] == [1, 0, 0]
 
 
 def test_a_fit_that_did_not_converge_is_undetermined():
@@ -159,7 +157,7 @@ def test_the_prior_predictive_needs_no_data_and_matches_its_closed_form():
     mean = found.statistics["mean(y)"]
     assert (mean.observed, mean.p_value) == (None, None)
     assert mean.sd == pytest.approx((9 + 16 / 50) ** 0.5, rel=0.04)
-    assert not found.fits
+    assert not found.new_fits
 
 
 def test_a_category_without_rows_is_no_statistic():

@@ -34,5 +34,5 @@ def _note(comparison: Comparison) -> str:
     return "" if share is None else f"90% intervals cover {share:.0%}"
 
 
-def draw(subject: RankPlotData) -> Figure:
-    return draw_panels(subject, Style(_LEGEND, "Level of the central interval", _paint, _note))
+def draw(data: RankPlotData) -> Figure:
+    return draw_panels(data, Style(_LEGEND, "Level of the central interval", _paint, _note))

@@ -21,5 +21,5 @@ def _paint(axes: Axes, curves: Sequence[Curve], outline: Outline) -> None:
     axes.set_yticks([0, 0.5, 1], ["0", "0.5", "1"])
 
 
-def draw(subject: RankPlotData) -> Figure:
-    return draw_panels(subject, Style(_LEGEND, "Fractional rank", _paint, figures))
+def draw(data: RankPlotData) -> Figure:
+    return draw_panels(data, Style(_LEGEND, "Fractional rank", _paint, figures))

@@ -21,7 +21,7 @@ def ecdf_heights(counts: Array, total: int, slope: float) -> Array:
 
 
 def paint_band(axes: Axes, total: int, max_rank: int, alpha: float, slope: float) -> Array:
-    """Returns the fractional ranks that it is drawn at."""
+    """Paints the simultaneous band, and returns the fractional ranks that it is drawn at."""
     x, limits = np.linspace(0, 1, max_rank + 2), band(total, max_rank, alpha)
     low, high = (ecdf_heights(counts, total, slope) for counts in (limits.lower, limits.upper))
     axes.fill_between(x, low, high, color=BAND, linewidth=0)
@@ -43,7 +43,7 @@ def _paint(axes: Axes, curves: Sequence[Curve], outline: Outline) -> None:
 
 
 def figures(comparison: Comparison) -> str:
-    """Those that go with its verdict."""
+    """The figures that go with a comparison's verdict."""
     c = comparison
     if c.verdict == "noisy" and c.noise_share:
         shares = (f"{share or 0:.0%}" for share in (c.noise_share.prior, c.noise_share.posterior))
@@ -67,5 +67,5 @@ STYLE = Style(
 )
 
 
-def draw(subject: RankPlotData) -> Figure:
-    return draw_panels(subject, STYLE)
+def draw(data: RankPlotData) -> Figure:
+    return draw_panels(data, STYLE)

@@ -37,5 +37,5 @@ def _paint(axes: Axes, curves: Sequence[Curve], outline: Outline) -> None:
     unit_ticks(axes)
 
 
-def draw(subject: RankPlotData) -> Figure:
-    return draw_panels(subject, Style(_LEGEND, "Fractional rank", _paint, figures))
+def draw(data: RankPlotData) -> Figure:
+    return draw_panels(data, Style(_LEGEND, "Fractional rank", _paint, figures))

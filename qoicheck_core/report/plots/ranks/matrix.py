@@ -11,9 +11,9 @@ from qoicheck_core.report.plots.sheet import Sheet, extra_inches, wrap
 MOST_NAMES = 10
 
 
-def draw(subject: RankPlotData) -> Figure:
+def draw(data: RankPlotData) -> Figure:
     cells: dict[tuple[str, str], list[Curve]] = {}
-    for curve in subject.curves:
+    for curve in data.curves:
         cells.setdefault((curve[0].prior, curve[0].posterior), []).append(curve)
     asked = [pair for pair, curves in cells.items() if curves[0][0].family != "automatic"]
     worst_first = sorted(asked or cells, key=lambda pair: min(severity(c) for c, _ in cells[pair]))
@@ -23,7 +23,7 @@ def draw(subject: RankPlotData) -> Figure:
         caption = "A vector's elements share a panel, which counts those with the worst verdict."
     if max(len(priors), len(posteriors)) > MOST_NAMES:
         caption += f" Only the worst {MOST_NAMES} names of each side are shown."
-    listed = dict.fromkeys([*subject.outline.quantities, *(*pair for pair in cells)])
+    listed = dict.fromkeys([*data.outline.quantities, *(*pair for pair in cells)])
     priors, posteriors = (
         [name for name in listed if name in names[:MOST_NAMES]] for names in (priors, posteriors)
     )
@@ -31,7 +31,7 @@ def draw(subject: RankPlotData) -> Figure:
     shape = len(priors), len(posteriors)
     tops, lefts = [wrap(name, 26) for name in posteriors], [wrap(name, 22) for name in priors]
     left, top = 1.15 + extra_inches(lefts), 0.9 + extra_inches(tops)
-    sheet = Sheet(STYLE.words(subject, caption), shape, left=left, top=top, between_rows=0.62)
+    sheet = Sheet(STYLE.words(data, caption), shape, left=left, top=top, between_rows=0.62)
     sheet.write(sheet.middle[0], sheet.heading + 0.05, "Posterior side", ha="center", size=11)
     sheet.write(0.15, sheet.middle[1], "Prior side", va="center", rotation=90, size=11)
     for column, label in enumerate(tops):
@@ -43,5 +43,5 @@ def draw(subject: RankPlotData) -> Figure:
         sheet.write(0.48, y + height / 2, lefts[row], **style)
         for column, posterior in enumerate(posteriors):
             if curves := cells.get((prior, posterior)):
-                draw_panel(sheet.axes(row, column), curves, subject.outline, STYLE, mark_claim=True)
+                draw_panel(sheet.axes(row, column), curves, data.outline, STYLE, mark_claim=True)
     return sheet.figure

@@ -23,7 +23,7 @@ _INK = "#222222"
 
 @dataclass(frozen=True)
 class _Look:
-    """The word and the frame tell verdicts apart without the colour."""
+    """How a verdict is shown. The word and the frame tell verdicts apart without the colour."""
 
     word: str
     colour: str
@@ -50,11 +50,11 @@ class Style:
     paint: Callable[[Axes, Sequence[Curve], Outline], None]
     note: Callable[[Comparison], str]
 
-    def words(self, subject: RankPlotData, caption: str) -> Words:
-        ranked = max(len(series.rank) for _, series in subject.curves)
-        level = f"{100 * (1 - subject.outline.alpha):g}%"
+    def words(self, data: RankPlotData, caption: str) -> Words:
+        ranked = max(len(series.rank) for _, series in data.curves)
+        level = f"{100 * (1 - data.outline.alpha):g}%"
         legend = self.legend.format(replicates=f"{ranked:,} replicates", level=level)
-        return Words(subject.title, f"{legend} {caption}", self.x_axis)
+        return Words(data.title, f"{legend} {caption}", self.x_axis)
 
 
 def colour(comparison: Comparison) -> str:
@@ -62,7 +62,7 @@ def colour(comparison: Comparison) -> str:
 
 
 def draw_lines(axes: Axes, curves: Sequence[Curve], x: Array, y: Callable[[Array], Array]) -> None:
-    """`y` is given each curve's ranks. The worst is drawn last and heaviest."""
+    """Draws `y` of each curve's ranks. The worst is drawn last and heaviest."""
     for position, (comparison, series) in reversed(list(enumerate(curves[:_MOST_CURVES]))):
         style = {"linewidth": 0.5, "alpha": 0.6} if position else {"linewidth": 1.3}
         axes.plot(x, y(series.usable_ranks), color=colour(comparison))[0].set(**style)
@@ -94,7 +94,9 @@ def draw_panel(
         detail = ""
     else:
         detail = "p<0.001" if worst.p_value < 0.001 else f"p={worst.p_value:.2g}"
-    note = ", ".join(filter(None, ["claim" * (mark_claim and worst.claim), style.note(worst)]))
+    note = ", ".join(
+        filter(None, ["claim" if mark_claim and worst.claim else "", style.note(worst)])
+    )
     above: dict[str, Any] = {
         "xycoords": "axes fraction",
         "textcoords": "offset points",
@@ -105,15 +107,15 @@ def draw_panel(
     axes.annotate(note, (0, 1), (0, 2.5), color="#444444", size=6.8, **above)
 
 
-def draw_panels(subject: RankPlotData, style: Style) -> Figure:
-    """The worst first. A vector's elements stay together, in one panel if there are many."""
+def draw_panels(data: RankPlotData, style: Style) -> Figure:
+    """A page of panels, the worst first. A vector's elements share one if there are many."""
     by_pair: dict[tuple[str, str], list[Curve]] = {}
-    for curve in sorted(subject.curves, key=lambda curve: severity(curve[0])):
+    for curve in sorted(data.curves, key=lambda curve: severity(curve[0])):
         by_pair.setdefault((curve[0].prior, curve[0].posterior), []).append(curve)
     panels, caption = list(by_pair.values()), "The worst come first."
-    if len(panels) == 1 or len(subject.curves) <= MOST_PANELS:
+    if len(panels) == 1 or len(data.curves) <= MOST_PANELS:
         panels = [[curve] for panel in panels for curve in panel]
-    elif len(panels) < len(subject.curves):
+    elif len(panels) < len(data.curves):
         caption += " A vector's elements share a panel, whose figures are those of the worst."
     if len(panels) > MOST_PANELS:
         unasked = [panel[0][0].family != "compare" for panel in panels]
@@ -127,11 +129,11 @@ def draw_panels(subject: RankPlotData, style: Style) -> Figure:
     titles = [_title(panel) for panel in panels]
     extra = extra_inches(titles)
     shape = math.ceil(len(panels) / columns), columns
-    words = style.words(subject, caption)
+    words = style.words(data, caption)
     sheet = Sheet(words, shape, left=0.65, top=0.6 + extra, between_rows=0.85 + extra)
     for position, panel in enumerate(panels):
         cell = divmod(position, columns)
-        draw_panel(sheet.axes(*cell), panel, subject.outline, style)
+        draw_panel(sheet.axes(*cell), panel, data.outline, style)
         x, y, _, _ = sheet.cell(*cell)
         slant = "normal" if panel[0][0].claim else "italic"
         sheet.write(x, y - 0.33, titles[position], va="bottom", size=8.5, style=slant)

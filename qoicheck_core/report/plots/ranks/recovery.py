@@ -49,5 +49,5 @@ def _note(comparison: Comparison) -> str:
     return f"contraction {c.contraction:.2f}, bias {c.bias:+.2g}"
 
 
-def draw(subject: RankPlotData) -> Figure:
-    return draw_panels(subject, Style(_LEGEND, "Prior value", _paint, _note))
+def draw(data: RankPlotData) -> Figure:
+    return draw_panels(data, Style(_LEGEND, "Prior value", _paint, _note))

@@ -1,5 +1,6 @@
 """Whether PIT values and p-values are uniform, and where PSIS can be trusted."""
 
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
@@ -10,6 +11,7 @@ from matplotlib.ticker import MaxNLocator
 from qoicheck_core.base.arrays import Array
 from qoicheck_core.base.tables import p_text
 from qoicheck_core.checks.cross_validation.elpd import Pointwise, k_limit
+from qoicheck_core.checks.real_data.evidence import Evidence
 from qoicheck_core.checks.real_data.findings import (
     PIT_RANK,
     as_ranks,
@@ -17,13 +19,14 @@ from qoicheck_core.checks.real_data.findings import (
     severity,
     uniformity,
 )
+from qoicheck_core.checks.real_data.plot_data import EvidencePlotData
 from qoicheck_core.report.plots.ranks.ecdf_diff import ecdf_heights, paint_band
 from qoicheck_core.report.plots.real_data.panels import (
     ALARM,
     OBSERVED,
     REPLICATED,
-    EvidencePlotData,
     Panel,
+    draw_panels,
 )
 from qoicheck_core.statistics.uniformity import counts_below
 
@@ -38,39 +41,38 @@ def _panel(title: str, values: Array, alpha: float) -> Panel:
         axes.plot(x, ecdf_heights(counts, len(values), slope=0), color=OBSERVED, lw=1.3)
 
     p = uniformity(values)
-    return Panel(title, paint, f"{'not uniform, ' * (p < alpha)}p {p_text(p)}", p < alpha)
+    return Panel(title, paint, f"{'not uniform, ' if p < alpha else ''}p {p_text(p)}", p < alpha)
 
 
-def _legend(exhibit: EvidencePlotData, what: str) -> str:
-    level = f"{100 * (1 - exhibit.findings.alpha):g}%"
+def _legend(data: EvidencePlotData, what: str) -> str:
+    level = f"{100 * (1 - data.findings.alpha):g}%"
     return f"The ECDF of {what} minus the uniform. A right model keeps to the {level} band."
 
 
-def pit_ecdf(exhibit: EvidencePlotData) -> Figure:
-    if exhibit.findings.kind == "cross_validation":
-        rows = Pointwise.of(exhibit.shown)
+def _pit_of(outcome: str, evidence: Sequence[Evidence]) -> Array:
+    each = ((fit.outcome_draws[outcome].pit, fit.rows.group) for fit in evidence)
+    return np.concatenate([one_of_each(pit, group) for pit, group in each if pit is not None])
+
+
+def pit_ecdf(data: EvidencePlotData) -> Figure:
+    found = {name: _pit_of(name, data.evidence) for name in data.outcomes("pit")}
+    if not found:
+        rows = Pointwise.of(data.evidence)
         found = {"Each row, predicted without it": one_of_each(rows.pit, rows.group)}
-    else:
-        found = {
-            name: np.concatenate(
-                [one_of_each(x[f"{name}/pit"], x.get("rows/group")) for _, x in exhibit.shown]
-            )
-            for name in exhibit.outcomes("pit")
-        }
-    panels = [_panel(name, pit, exhibit.findings.alpha) for name, pit in found.items()]
-    legend = _legend(exhibit, "the PIT values") + (
+    panels = [_panel(name, pit, data.findings.alpha) for name, pit in found.items()]
+    legend = _legend(data, "the PIT values") + (
         " Up, then down: the predictions are too narrow. Down, then up: too wide. The band takes "
         "the rows as independent, which they are only roughly. Of a group that is left out whole, "
         "one row counts."
     )
-    return exhibit.figure(panels, legend, "Probability of a prediction below the observed value")
+    return draw_panels(data, panels, legend, "Probability of a prediction below the observed value")
 
 
-def p_values(exhibit: EvidencePlotData) -> Figure:
-    found = sorted(exhibit.findings.statistics, key=severity)
-    found = [s for s in found if s.p_values and exhibit.has(s.name, s.element)]
-    panels = [_panel(s.label, np.array(s.p_values), exhibit.findings.alpha) for s in found]
-    return exhibit.figure(panels, _legend(exhibit, "the blocks' p-values"), "p-value")
+def p_values(data: EvidencePlotData) -> Figure:
+    found = sorted(data.findings.statistics, key=severity)
+    found = [s for s in found if s.p_values and data.has(s.name, s.element)]
+    panels = [_panel(s.label, np.array(s.p_values), data.findings.alpha) for s in found]
+    return draw_panels(data, panels, _legend(data, "the blocks' p-values"), "p-value")
 
 
 def _paint_k(k: Array, limit: float, axes: Axes) -> None:
@@ -85,11 +87,11 @@ def _paint_k(k: Array, limit: float, axes: Axes) -> None:
     axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
 
 
-def pareto_k(exhibit: EvidencePlotData) -> Figure:
-    k, limit = Pointwise.of(exhibit.shown).pareto_k, k_limit(exhibit.findings.draws)
+def pareto_k(data: EvidencePlotData) -> Figure:
+    k, limit = Pointwise.of(data.evidence).pareto_k, k_limit(data.findings.draws)
     high = int((k > limit).sum())
     panel = Panel("Pareto k", partial(_paint_k, k, limit), f"{high} above {limit:.2g}", high > 0)
     legend = (
         "A row above the line sways the fit so much that its leave-one-out estimate is unreliable."
     )
-    return exhibit.figure([panel], legend, "Row")
+    return draw_panels(data, [panel], legend, "Row")

@@ -8,20 +8,21 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from qoicheck_core.checks.real_data.plot_data import EvidencePlotData
 from qoicheck_core.checks.real_data.records import THRESHOLD, Refitted, Sensitivity
 from qoicheck_core.report.plots.real_data.panels import (
     ALARM,
     OBSERVED,
     REPLICATED,
-    EvidencePlotData,
     Panel,
+    draw_panels,
 )
 
 _MOST_PRIORS = 4
 
 
 def _label_rows(axes: Axes, labels: Sequence[str]) -> None:
-    """Within the panel, over each row, where a long name has room."""
+    """Labels each row within the panel, where a long name has room."""
     for row, label in enumerate(labels):
         where = axes.get_yaxis_transform()
         axes.text(0.02, row - 0.17, label[:34], transform=where, size=6.5, va="bottom")
@@ -39,8 +40,8 @@ def _bars(found: Sensitivity, axes: Axes) -> None:
     _label_rows(axes, ["likelihood", "all priors", *(f"prior of {name}" for name, _ in each)])
 
 
-def sensitivity(exhibit: EvidencePlotData) -> Figure:
-    found = [s for s in exhibit.findings.sensitivities if exhibit.has(s.name, s.element)]
+def sensitivity(data: EvidencePlotData) -> Figure:
+    found = [s for s in data.findings.sensitivities if data.has(s.name, s.element)]
     panels = [
         Panel(
             s.label, partial(_bars, s), (s.diagnosis or "ok").replace("_", " "), bool(s.diagnosis)
@@ -51,7 +52,7 @@ def sensitivity(exhibit: EvidencePlotData) -> Figure:
         "How much each posterior moves when a prior or the likelihood is made a little stronger or "
         "weaker. A prior past the dashed line matters. If the likelihood does too, they conflict."
     )
-    return exhibit.figure(panels, legend, "Sensitivity")
+    return draw_panels(data, panels, legend, "Sensitivity")
 
 
 def _intervals(found: Sequence[Refitted], axes: Axes) -> None:
@@ -63,13 +64,13 @@ def _intervals(found: Sequence[Refitted], axes: Axes) -> None:
     _label_rows(axes, [refit.alternative or "as defined" for refit in found])
 
 
-def alternatives(exhibit: EvidencePlotData) -> Figure:
+def alternatives(data: EvidencePlotData) -> Figure:
     by_label: dict[str, list[Refitted]] = {}
-    for refit in exhibit.findings.alternatives:
-        if exhibit.has(refit.name, refit.element):
+    for refit in data.findings.alternatives:
+        if data.has(refit.name, refit.element):
             by_label.setdefault(refit.label, []).append(refit)
     panels = []
     for label, found in by_label.items():
         note = f"largest shift {max(abs(refit.shift or 0) for refit in found):.2g} SDs"
         panels.append(Panel(label, partial(_intervals, found), note))
-    return exhibit.figure(panels, "Each fit's posterior median and 90% interval.", "Value")
+    return draw_panels(data, panels, "Each fit's posterior median and 90% interval.", "Value")

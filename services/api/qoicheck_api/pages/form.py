@@ -14,12 +14,12 @@ from qoicheck_api.html import page
 from qoicheck_api.pages.guards import Visitor, go_to, require_form_token
 from qoicheck_api.submission import FORM_LIMITS, submit, users_turn, validated
 from qoicheck_core.base.errors import DefinitionError, EngineUnavailable, Problem
+from qoicheck_core.base.refusals import QueueFull
 from qoicheck_core.definition import examples
 from qoicheck_core.definition.document import Document, decoded, placed_in
 from qoicheck_core.definition.writing import Written
 from qoicheck_core.records.outline import Outline
 from qoicheck_store import queries
-from qoicheck_store.refusals import QueueFull
 
 router = APIRouter()
 
@@ -61,7 +61,7 @@ def new_check_page(
 ) -> Response:
     start = examples.example(example) if example else Written(text="", files={})
     if source:
-        start = queries.as_written(context.db, readable(context, user, source).id)
+        start = queries.written(context.db, readable(context, user, source).id)
     return _form_page(request, _Draft(start.text, start.files))
 
 

@@ -44,7 +44,7 @@ async function follow(section) {
     words.textContent = `${progress.done} of ${progress.total} fits have ended.`
       + (progress.failed ? ` ${progress.failed} of them could not be used.` : "");
     if (plot?.complete && !document.hidden && turn % 8 === 7 && progress.done - progress.failed >= 10) {
-      plot.src = `${section.dataset.follow}/plots/ecdf_diff.png?at=${progress.done}`;
+      plot.src = `${section.dataset.follow}/plots/${plot.dataset.name}.png?at=${progress.done}`;
       plot.onload = () => (plot.parentElement.hidden = false);
     }
   }

@@ -1,4 +1,4 @@
-"""Why the store does not do what was asked. Each message is for the user."""
+"""Why a request about a stored check is refused. Each message is for the user."""
 
 
 class Refusal(Exception):

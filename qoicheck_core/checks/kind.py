@@ -1,0 +1,153 @@
+"""A kind of check: all that the store, the workers and the interfaces ask of one."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+from qoicheck_core.base.errors import Place, Problem
+from qoicheck_core.base.refusals import NotFound
+from qoicheck_core.base.tables import Table, counted
+from qoicheck_core.definition.fields import Definition
+from qoicheck_core.fitting.stored import Fetch
+from qoicheck_core.records.conclusion import Conclusion
+from qoicheck_core.records.outline import Outline
+from qoicheck_core.records.payloads import ReplicateOutput
+from qoicheck_core.records.replicates import Replicate
+
+type Payloads = Iterable[tuple[int, bytes]]  # Each replicate's number, and its `scores`.
+type Settings = str | None  # JSON that a check's first stage chose. None during that stage.
+
+
+class Runner(ABC):
+    """The replicates of one check. It lives in the fit process."""
+
+    @abstractmethod
+    def run(self, number: int, settings: Settings, fetch: Fetch) -> ReplicateOutput:
+        """Fits and examines one replicate. They are numbered from 1."""
+
+    def confirm(self, number: int, settings: Settings, fetch: Fetch) -> None:  # noqa: B027
+        """Witnesses the fit of a replicate that went without."""
+
+
+@dataclass(frozen=True)
+class StoredCheck[R: Conclusion]:
+    """A check as the store has it so far. Its `payloads` can be read once."""
+
+    id: str
+    name: str
+    state: str
+    outline: Outline
+    result: R | None
+    payloads: Payloads
+
+
+class EndedCheck(NamedTuple):
+    """A check all of whose replicates have ended. Its `payloads` can be read once."""
+
+    definition: Definition
+    outline: Outline
+    records: Sequence[Replicate]
+    payloads: Payloads
+
+
+class PlotData(Protocol):
+    """What the plots of a check are drawn from."""
+
+    @property
+    def title(self) -> str: ...
+
+    @property
+    def is_empty(self) -> bool: ...
+
+
+class Kind[R: Conclusion](ABC):
+    """A kind of check, whose result is an `R`. It keeps no state.
+
+    `validate` and `open` run in the fit process. The other methods must run no user's code.
+    """
+
+    result_type: type[R]
+    unread_fields: tuple[str, ...] = ()  # Left out when a definition is written for its user.
+    failures_to_judge = 1  # How many failed replicates `reason_to_stop` is given, at most.
+    key: Mapping[str, str] = frozendict()  # The meaning of each term in its tables.
+    live_plot = ""  # The plot that a page shows while the check runs.
+
+    def check_fields(self, definition: Definition) -> None:
+        """Refuses a definition that lacks a field which this kind needs."""
+        if definition.values is not None:
+            raise Place("values").error("Only a check with `kind: external` reads it.")
+        if who := self.drawn_from_prior_by(definition):
+            if not definition.prior:
+                raise Place("prior").error(
+                    f"{who} draws from the prior, so it needs statements for that. The prior must "
+                    "be proper: a flat one cannot be drawn from."
+                )
+            if not definition.response:
+                raise Place("response").error(f"{who} needs statements that draw the outcome.")
+        elif not definition.model:
+            raise Place("model").error("This field is required.")
+
+    def drawn_from_prior_by(self, definition: Definition) -> str:
+        """Words for what draws from `prior` in Stan's place. Empty if Stan fits."""
+        return "`engine: rejection`" if definition.sampler.engine == "rejection" else ""
+
+    def likely_fits(self, definition: Definition) -> int | None:
+        """How many fit processes are worth starting before validation. None means all."""
+        return 1
+
+    @abstractmethod
+    def validate(self, definition: Definition) -> Outline:
+        """Tries the definition, and says how many replicates it has. Raises `DefinitionError`."""
+
+    @abstractmethod
+    def open(self, definition: Definition, outline: Outline) -> Runner:
+        """The runner of a definition that is valid."""
+
+    def first_stage(self, outline: Outline) -> int:
+        """How many replicates must end before the others start."""
+        return 0
+
+    def after_first_stage(self, outline: Outline, records: Sequence[Replicate]) -> str:
+        """The settings that the other replicates are run with."""
+        return "null"
+
+    def reason_to_stop(self, failures: Sequence[Replicate], total: int) -> Problem | None:
+        """The error that ends a check, given its earliest replicates that left no `scores`."""
+        return failures[0].error
+
+    @abstractmethod
+    def conclude(self, check: EndedCheck) -> R:
+        """The result. `Conclusion.of` fills in what every result has."""
+
+    @abstractmethod
+    def tables(self, result: R, names: str = "") -> list[Table]:
+        """The result as the terminal and the pages show it. `names` filters the rows."""
+
+    def objections(self, result: R) -> list[str]:
+        """A sentence for each finding that fails `assert_passed`."""
+        return [] if result.verdict == "pass" else [result.reason]
+
+    def fits_in_words(self, result: R) -> str:
+        """A sentence on the fits and their diagnostics."""
+        return f"{counted(result.fits.ranked, 'fit')}{result.engine_in_words()}."
+
+    def method(self, result: R) -> str:
+        """A paragraph for the report, on how the check was done."""
+        return ""
+
+    def caveat(self, result: R) -> str:
+        """What the verdict does not show."""
+        return ""
+
+    def downloads(self, result: R | None) -> Mapping[str, str]:
+        """A title for each table that the check has as CSV: `ranks` or `observations`."""
+        return {}
+
+    def plots(self, result: R | None) -> Sequence[str]:
+        """The names of its plots in `report/plots/catalogue.py`, the main one first."""
+        return ()
+
+    def plot_data(self, check: StoredCheck[R], names: str = "") -> PlotData:
+        """What those plots are drawn from. `names` filters their panels."""
+        raise NotFound("This check has no plots.")
