@@ -15,7 +15,7 @@ import numpy as np
 from qoicheck_core.base.arrays import Array
 from qoicheck_core.base.errors import DefinitionError
 from qoicheck_core.language.evaluator import Scope, evaluate
-from qoicheck_core.language.functions import FUNCTIONS
+from qoicheck_core.language.functions.registry import FUNCTIONS
 from qoicheck_core.language.labels import labelled, labels_of
 from qoicheck_core.language.syntax import Call, Expression, Index, Name, Operation
 from qoicheck_core.model.graph import Node, Rule, reachable
@@ -24,6 +24,8 @@ from qoicheck_core.statistics.ranks import ties
 
 _SLACK = 1e-13  # Of each term: some 500 roundings, since other draws have larger terms.
 _NEAR = 1e-8  # Of the largest value in sight. Values farther apart need no closer look.
+_VARYING = 1e-3  # Among draws that spread farther, some are near the value by chance.
+_NOT_BY_CHANCE = 1e-6  # Of their spread. A tie among them is nearer than that.
 _DRAWS = 4
 _TRIES = 3
 _LARGEST_RESIDUE = 1e-9
@@ -37,7 +39,10 @@ def ties_by_terms(value: Array, draws: Array, terms: Terms = ()) -> Array:
     with np.errstate(all="ignore"):
         distance = np.abs(draws - value)
         largest = max([1.0, *(side.largest_shared() for side, _ in terms)])
-        if not (~tied & (distance < _NEAR * largest)).any():
+        near, farthest = _NEAR * largest, np.fmax.reduce(distance, axis=0)
+        varies = farthest > max(near, _VARYING)
+        near = np.where(varies, np.fmin(near, _NOT_BY_CHANCE * farthest), near)
+        if not (~tied & (distance < near)).any():
             return tied
         tied |= _are_residues(np.vstack([value, draws]))
         if terms and not tied.all():
@@ -94,8 +99,8 @@ class _Rounded:
 
 
 def _is_whole(x: Array) -> Array:
-    """Far from 0 a number can be whole by rounding alone."""
-    return (x % 1 == 0) & (np.abs(x) * _SLACK < 1)
+    """Whether it is whole, and not so far from 0 that rounding alone makes it so."""
+    return (np.floor(x) == x) & (np.abs(x) * _SLACK < 1)
 
 
 def _at_draw(side: Side, root: Node, draw: int) -> _Rounded:

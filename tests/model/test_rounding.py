@@ -29,7 +29,7 @@ def found():
         "response": NORMAL["response"] + "\ncentred = y - mean(y)",
     }
     found = Found(define(NORMAL, quantities=quantities, **fields))
-    shares = found.shown[0][1]["statistics/tied"]
+    shares = found.evidence[0].statistic_draws.tied
     return dict(
         zip(quantities.values(), zip(found.result.statistics, shares, strict=True), strict=True)
     )
@@ -69,3 +69,14 @@ def test_any_quantity_that_cancels_is_constant():
     fields = {"replicates": 20, "quantities": {f"q{i}": text for i, text in enumerate(texts)}}
     run = Run(Document.from_path(ROOT / "tests/faults/sum-to-zero.yaml", fields).definition)
     assert {run.verdicts[name] for name in fields["quantities"]} == {"constant"}
+
+
+def test_a_draw_that_is_near_by_chance_is_not_traced_to_its_terms():
+    class Untraceable:
+        """A side with a large count in sight. It has nothing to trace with."""
+
+        def largest_shared(self):
+            return 40_000
+
+    draws = np.array([[0.3], [0.5001], [0.7]])
+    assert not ties_by_terms(np.array([0.5]), draws, [(Untraceable(), None)]).any()
