@@ -5,17 +5,20 @@ INSTALLED := .venv/installed
 PIP_INSTALL := pip install --quiet --only-binary :all:
 NUTPIE := benchmarks/nutpie
 
-.PHONY: demo test stress lint openapi constraints benchmark
+.PHONY: demo test pytest stress lint openapi constraints benchmark
 
 # Status 1 is a verdict, and no error of the demo. Ranks can differ between processors.
 demo: $(INSTALLED)
 	$(BIN)/qoicheck run examples/marginal-mean.yaml --out demo || test $$? = 1
 
 # The tests install and start PostgreSQL, Redis and CmdStan themselves.
-test: lint
+test: $(INSTALLED)
+	$(MAKE) --jobs 2 lint pytest
+
+pytest: $(INSTALLED)
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
-# 50 faults in a random order, a long Schemathesis run, the R examples, and 50 clients at once.
+# 50 faults in a random order, the slowest tests, the R examples, and 50 clients at once.
 stress: $(INSTALLED)
 	$(BIN)/pytest -m long
 	PYTHONPATH=tests $(BIN)/python -m benchmarks.load

@@ -21,14 +21,14 @@ CHECKS = {
 
 
 @pytest.fixture(scope="module")
-def exhibits():
+def plot_data():
     return [Found(define(fields, name="<b> $x^$")).plot_data for fields in CHECKS.values()]
 
 
 @pytest.mark.parametrize(
     "plot", [name for name in PLOTS if name not in KINDS["external"].plots(None)]
 )
-def test_each_plot_belongs_to_a_kind_and_keeps_the_name_as_text(exhibits, plot):
-    images = [plots.render(plot, shown, "svg") for shown in exhibits if plot in shown.plots]
+def test_each_plot_belongs_to_a_kind_and_keeps_the_name_as_text(plot_data, plot):
+    images = [plots.render(plot, x, "svg") for x in plot_data if plot in x.findings.plots]
     assert images
     assert all(b"&lt;b&gt; $x^$" in image for image in images)

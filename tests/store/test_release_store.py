@@ -80,9 +80,9 @@ def reported(db, id):
         "check": check.model_dump(mode="json"),
         "definition": queries.definition(db, id).model_dump(mode="json"),
         "plots": list(check.plots),
-        "ranks": rows(file(db, id, "ranks.csv")) if check.has_ranks else None,
+        "ranks": rows(file(db, id, "ranks.csv")) if "ranks" in check.downloads else None,
         "observations": json.loads(file(db, id, "observations.json"))
-        if check.has_observations
+        if "observations" in check.downloads
         else None,
         "replicates": replicates,
     }

@@ -85,7 +85,7 @@ def test_a_check_stays_with_other_versions_while_they_serve_it_and_then_starts_a
     change(tables.replicates, leased_until=1)
     again = claim(db, check_id, 9)
     leases.settle(db, theirs, ranked(theirs))
-    assert (again.numbers, again.settings) == ((1,), None)
+    assert again.numbers == tuple(range(1, 10))
     assert (queries.summary(db, check_id).progress.done, queries.records(db, check_id)) == (0, [])
 
 
@@ -185,7 +185,9 @@ def test_a_check_outlives_the_connection_that_stored_it(db):
     check_id = submit(db, 2)
     other = Database(db.engine.url.render_as_string(hide_password=False))
     other.migrate()
-    assert queries.definition(other, check_id) == define(replicates=2)
+    assert queries.definition(other, check_id) == define(
+        replicates=2, sampler={"method": "laplace"}
+    )
     other.engine.dispose()
 
 

@@ -1,16 +1,20 @@
-"""Case Study I of Sennhenn-Reulen (2024), as the example has it."""
+"""The case studies of Sennhenn-Reulen (2024), as the examples have them."""
 
 import json
 import subprocess
 
 import pytest
 
+from qoicheck_core.definition.document import Document
 from support import EXAMPLES, ROOT, servers
-from support.checks import ALPHA
+from support.checks import ALPHA, Run
 
 KNOWN = json.loads((ROOT / "tests/reference/marginal-mean.json").read_text())
 
 
+@pytest.mark.parametrize(
+    "engine", ["stanli", pytest.param("cmdstan", marks=pytest.mark.long)], indirect=True
+)
 def test_it_agrees_with_an_independent_implementation(engine):
     command = servers.qoicheck("run", EXAMPLES / "marginal-mean.yaml", "--engine", engine, "--json")
     result = json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=False).stdout)[
@@ -34,16 +38,26 @@ def test_it_agrees_with_an_independent_implementation(engine):
                 assert cell["p_value"] > ALPHA
 
 
+SPLINE = Document.from_path(EXAMPLES / "spline-main-effect.yaml", {"alpha": ALPHA}).definition
+
+
 def test_case_study_two_passes_with_the_weights_and_is_far_too_narrow_without():
-    command = servers.qoicheck("run", EXAMPLES / "spline-main-effect.yaml", "--json")
-    result = json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=False).stdout)[
-        "result"
-    ]
-    claims = [c for c in result["comparisons"] if c["family"] == "compare"]
-    assert len(claims) == 20 + 1 + 20 + 4 + 12
-    assert min(c["p_adjusted"] for c in claims) > ALPHA
-    unweighted = [c for c in result["comparisons"] if c["posterior"] == "unweighted"]
-    assert [c["element"] for c in unweighted] == [f"{x / 1000:g}" for x in range(25, 1000, 50)]
-    assert {c["verdict"] for c in unweighted} == {"fail"}
+    main_effect = SPLINE.changed(
+        grids={name: SPLINE.grids[name] for name in ("population", "lattice")},
+        quantities=dict(list(SPLINE.quantities.items())[:3]),
+        compare=SPLINE.compare[:1],
+    )
+    result = Run(main_effect).result
+    assert result.verdict == "pass"
+    unweighted = [c for c in result.comparisons if c.posterior == "unweighted"]
+    assert [c.element for c in unweighted] == [f"{x / 1000:g}" for x in range(25, 1000, 50)]
+    assert {c.verdict for c in unweighted} == {"fail"}
     # The reference has 19 to 40, and the SD of 20 differences has a standard error of 16%.
-    assert all(19 / 1.5 < c["spread"] < 40 * 1.5 for c in unweighted)
+    assert all(19 / 1.5 < c.spread < 40 * 1.5 for c in unweighted)
+
+
+@pytest.mark.long
+def test_the_whole_decomposition_of_case_study_two_passes():
+    claims = [c for c in Run(SPLINE).result.comparisons if c.family == "compare"]
+    assert len(claims) == 20 + 1 + 20 + 4 + 12
+    assert min(c.p_adjusted for c in claims) > ALPHA
