@@ -16,4 +16,6 @@ class Frozen(BaseModel):
     model_config = ConfigDict(frozen=True, json_schema_serialization_defaults_required=True)
 
     def changed(self, **fields: object) -> Self:
+        if unknown := fields.keys() - self.__dict__.keys():
+            raise TypeError(f"{type(self).__name__} has no field {', '.join(unknown)}.")
         return self.model_copy(update=fields)

@@ -24,7 +24,11 @@ class Runner(ABC):
 
     @abstractmethod
     def run(self, number: int, settings: Settings, fetch: Fetch) -> ReplicateOutput:
-        """Fits and examines one replicate. They are numbered from 1."""
+        """Fits and examines one replicate. They are numbered from 1.
+
+        The output's `scores` are any bytes, which come back to the kind as `payloads`. A replicate
+        without them has failed, and its record must have an `error`.
+        """
 
     def confirm(self, number: int, settings: Settings, fetch: Fetch) -> None:  # noqa: B027
         """Witnesses the fit of a replicate that went without."""
@@ -74,7 +78,7 @@ class Kind[R: Conclusion](ABC):
     live_plot = ""  # The plot that a page shows while the check runs.
 
     def check_fields(self, definition: Definition) -> None:
-        """Refuses a definition that lacks a field which this kind needs."""
+        """Refuses a definition that lacks a field. By default it needs something to fit."""
         if definition.values is not None:
             raise Place("values").error("Only a check with `kind: external` reads it.")
         if who := self.drawn_from_prior_by(definition):
@@ -114,7 +118,7 @@ class Kind[R: Conclusion](ABC):
 
     def reason_to_stop(self, failures: Sequence[Replicate], total: int) -> Problem | None:
         """The error that ends a check, given its earliest replicates that left no `scores`."""
-        return failures[0].error
+        return failures[0].error or Problem(message="A replicate gave no scores, and no error.")
 
     @abstractmethod
     def conclude(self, check: EndedCheck) -> R:
@@ -126,11 +130,12 @@ class Kind[R: Conclusion](ABC):
 
     def objections(self, result: R) -> list[str]:
         """A sentence for each finding that fails `assert_passed`."""
-        return [] if result.verdict == "pass" else [result.reason]
+        return [] if result.verdict in ("pass", None) else [result.reason]
 
     def fits_in_words(self, result: R) -> str:
         """A sentence on the fits and their diagnostics."""
-        return f"{counted(result.fits.ranked, 'fit')}{result.engine_in_words()}."
+        count = counted(result.fits.ranked, "fit" if result.engine else "replicate")
+        return f"{count}{result.engine_in_words()}."
 
     def method(self, result: R) -> str:
         """A paragraph for the report, on how the check was done."""

@@ -4,13 +4,11 @@ import csv
 import hashlib
 import json
 import lzma
-from typing import get_args
 
 import pytest
 from sqlalchemy import MetaData, insert, select, text
 
 from qoicheck_core.checks.registry import validate
-from qoicheck_core.definition.kinds import KindName
 from qoicheck_store import accounts, files, lifecycle, queries, tables
 from qoicheck_store.database import Database, upgrade
 from qoicheck_worker.local import local_workers
@@ -106,7 +104,7 @@ def fit_keys(db):
 
 
 def test_each_check_has_all_that_the_release_reported(store):
-    assert IDS.keys() == {*get_args(KindName), "failed", "cancelled", "running"}
+    assert len({then["check"]["kind"] for then in RELEASE["checks"].values()}) == 7  # All it had.
     for name, then in RELEASE["checks"].items():
         then = then | {"ranks": rows(then["ranks"])}
         assert without_large_outputs(reported(store, IDS[name]), then) == then, name

@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import Field, InstanceOf
 
 from qoicheck_core.base.arrays import Array
-from qoicheck_core.base.frozen import Frozen
+from qoicheck_core.base.frozen import Finite, Frozen
 from qoicheck_core.checks.kind import Payloads
 from qoicheck_core.checks.real_data.records import Estimate, Range, Sensitivity, Statistic
 from qoicheck_core.records.outline import Unchecked
@@ -60,6 +60,7 @@ class Evidence(Frozen):
     overflows: tuple[str, ...] = ()
     sensitivities: tuple[Sensitivity, ...] = ()
     outcomes: tuple[str, ...] = ()
+    figures: Mapping[str, Finite] = Field(default={}, description="Numbers of a kind's own")
     fingerprint: str = Field(default="", description="Of the observed outcomes")
     unchecked: tuple[Unchecked, ...] = ()
     warnings: tuple[str, ...] = ()

@@ -22,7 +22,7 @@ from qoicheck_core.records.outline import Outline
 
 
 class RealDataKind(Kind[Findings]):
-    result_type = Findings
+    result_type = Findings  # Or a subclass, whose own fields have defaults.
     unread_fields = ("replicates",)
     key = frozendict(
         p="The share of simulated data sets with a higher value than the observed. Near 0 or 1, "
@@ -69,7 +69,7 @@ class RealDataKind(Kind[Findings]):
         pooled = self.pooled(evidence, definition.seed)
         fits = [(each.label, record) for each, record in zip(evidence, records, strict=True)]
         warnings = *outline.warnings, *(*e.warnings for e in evidence), *cautions(outline, fits)
-        findings = Findings.of(
+        findings = self.result_type.of(
             definition,
             outline,
             records,

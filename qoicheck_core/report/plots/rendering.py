@@ -29,6 +29,8 @@ def caption(name: str) -> str:
 
 
 def render(name: str, data: PlotData, format: str) -> bytes:
+    if name not in PLOTS:
+        raise LookupError(f"The catalogue of plots has no `{name}`.")
     draw = PLOTS[name][0]
     image = io.BytesIO()
     with _one_at_a_time, style.context(_STYLE, after_reset=True), warnings.catch_warnings():

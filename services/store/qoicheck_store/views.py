@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Literal
 
-from pydantic import ConfigDict, Field
+from pydantic import ConfigDict, Field, ValidationInfo, field_validator
 
 from qoicheck_core.base.errors import Problem
 from qoicheck_core.base.frozen import Frozen
@@ -43,6 +43,11 @@ class CheckSummary(Frozen):
 
 class Check(CheckSummary):
     result: AnyResult | None = Field(description="Null until the check has `succeeded`")
+
+    @field_validator("result", mode="before")
+    @classmethod
+    def _of_its_kind(cls, result: object, info: ValidationInfo) -> object:
+        return result and KINDS[info.data["kind"]].result_type.model_validate(result)
 
     @property
     def plots(self) -> Sequence[str]:
