@@ -24,7 +24,8 @@ def is_miscomputed(sample, *, rewrites=True):
     with suppress(Unsupported):
         engine = open_engine("stanli", Program(sample.code), rewrites=rewrites)
         posterior, right = engine.given(json.dumps(DATA), 1), sample.interpreted(POINTS)
-        density = [*map(posterior.log_density, POINTS)]
+        density = np.array([*map(posterior.log_density, POINTS)])
+        density += right[0] - density[0]  # A constant changes no posterior.
         output = posterior.outputs_at(POINTS).draws[0, :, 2]
         return not np.allclose([density, output], right, rtol=0, atol=1e-5)
     return None

@@ -1,6 +1,7 @@
 """Seeded random Stan programs with loops, slices and branches, on which stanli's rewrites slip."""
 
 import random
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -41,7 +42,9 @@ class RandomProgram:
 
     def interpreted(self, points):
         """By `stanli.Function`, so that it shares nothing with the witness's own rewriting."""
-        f = stanli.Function("f", stan_code=f"functions {{ {self.function()} }}")
+        # It shifts a slice in place, unlike Stan, so the slice is copied first.
+        code = re.sub(r"(\w\[\d:\d\]) = (\w\[\d:\d\]);", r"\1 = 0.5 * (2 * \2);", self.function())
+        f = stanli.Function("f", stan_code=f"functions {{ {code} }}")
         return np.array([f(DATA | {"a": float(a), "b": float(b)}) for a, b in points])
 
 
