@@ -104,7 +104,10 @@ def fit_keys(db):
 
 
 def test_each_check_has_all_that_the_release_reported(store):
-    assert len({then["check"]["kind"] for then in RELEASE["checks"].values()}) == 7  # All it had.
+    assert IDS.keys() == {
+        *("calibration", "prior_predictive", "posterior_predictive", "holdout"),
+        *("cross_validation", "sensitivity", "external", "failed", "cancelled", "running"),
+    }
     for name, then in RELEASE["checks"].items():
         then = then | {"ranks": rows(then["ranks"])}
         assert without_large_outputs(reported(store, IDS[name]), then) == then, name

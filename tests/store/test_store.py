@@ -70,8 +70,9 @@ def test_the_rest_wait_until_the_pilots_have_chosen(db):
 
 
 def test_a_check_stays_with_other_versions_while_they_serve_it_and_then_starts_again(db):
-    check_id = submit(db, 9)
-    leases.settle(db, lease := claim(db, check_id, 6), ranked(lease))
+    check_id = submit(db, 9, waits_for_pilots=True)
+    for most in (1, 1, 1, 1, 2):
+        leases.settle(db, lease := claim(db, check_id, most), ranked(lease))
     theirs = claim(db, check_id, 1)
 
     def change(table, **values):
@@ -85,7 +86,9 @@ def test_a_check_stays_with_other_versions_while_they_serve_it_and_then_starts_a
     change(tables.replicates, leased_until=1)
     again = claim(db, check_id, 9)
     leases.settle(db, theirs, ranked(theirs))
-    assert again.numbers == tuple(range(1, 10))
+    assert (again.numbers, again.settings) == ((1,), None)
+    rest = [claim(db, check_id, 9) for _ in range(4)]
+    assert [lease and lease.numbers for lease in rest] == [(2,), (3,), (4,), None]
     assert (queries.summary(db, check_id).progress.done, queries.records(db, check_id)) == (0, [])
 
 

@@ -48,13 +48,13 @@ def _fetch(job):
 class Ended:
     """A check that has run. Checks of one `owner` share their fits."""
 
-    def __init__(self, definition, owner=None):
+    def __init__(self, definition, owner=None, *, may_fail=False):
         self.owner, db, process = owner or secrets.token_hex(8), _database(), _Unconfined()
         self.id = lifecycle.submit(db, definition, validate(definition), self.owner)
         with patch("qoicheck_worker.pool.FitProcess", lambda: process):
             Worker(db, Pool(1), wake=lambda: None, only=self.id).drain()
         self.check, self.outline = queries.check(db, self.id), queries.outline(db, self.id)
-        if self.check.error:
+        if self.check.error and not may_fail:
             raise DefinitionError(self.check.error)
         self.result, self.records = self.check.result, queries.records(db, self.id)
         self.outputs = [process.outputs[record.replicate] for record in self.records]

@@ -5,8 +5,9 @@ import json
 import numpy as np
 import pytest
 
-from qoicheck_core.base.errors import DefinitionError
+from qoicheck_core.checks.ranks.conclusion import conclude
 from support.checks import NORMAL_MEAN, Run, define
+from support.loop import Ended
 
 
 def test_a_quantity_of_zero_or_one_passes_with_ties_broken_the_same_way_each_time():
@@ -114,10 +115,13 @@ def test_draws_with_high_autocorrelation_get_more_sampling_and_pass():
         assert min(record.diagnostics.ess_bulk, record.diagnostics.ess_tail) >= 100
 
 
-def test_a_fit_that_stays_short_is_not_ranked():
+def test_a_fit_that_stays_short_is_recorded_and_not_ranked():
     ridge = {"real mu;": "real mu; real nu;", "y ~ normal(mu, 2);": "nu ~ normal(mu, 0.001);"}
-    with pytest.raises(DefinitionError, match=r"first 6 .* did not converge in 32,000 iterations"):
-        Run(define(edit=ridge, sampler=RANDOM_WALK, replicates=6))
+    run = Ended(definition := define(edit=ridge, sampler=RANDOM_WALK, replicates=6), may_fail=True)
+    assert {record.status for record in run.records} == {"unconverged"}
+    assert {record.diagnostics.iterations for record in run.records} == {32_000}
+    assert "none of its first 6 replicates could be ranked" in run.check.error.message
+    assert conclude(definition, run.outline, run.records, []).verdict == "undetermined"
 
 
 def test_a_second_mode_is_reported_as_sampler_trouble():
