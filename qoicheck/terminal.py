@@ -18,7 +18,7 @@ from qoicheck_core.checks.cross_validation.ranking import Ranking
 from qoicheck_core.checks.registry import KINDS
 from qoicheck_core.records.conclusion import Conclusion
 from qoicheck_core.records.outline import Outline
-from qoicheck_store.views import Check, CheckPage
+from qoicheck_store.views import Check, CheckPage, CheckSummary
 
 _MOST_ROWS = 40
 _MOST_PASSES = 10
@@ -85,25 +85,7 @@ def as_text(check: Check) -> str:
 
 
 def print_page(page: CheckPage) -> None:
-    rows = [
-        tables.Row(
-            (
-                *(
-                    c.verdict or c.state,
-                    c.id,
-                    c.name,
-                    c.kind,
-                    f"{c.owner} (shared)" if c.shared else c.owner,
-                ),
-                *(
-                    f"{c.created_at.astimezone():%Y-%m-%d %H:%M}",
-                    f"{c.progress.done}/{c.progress.total}",
-                ),
-            ),
-            c.verdict or c.state,
-        )
-        for c in page.checks
-    ]
+    rows = [*map(_listed, page.checks)]
     title = f"{len(rows):,} of {page.total:,} checks"
     columns = "outcome", "id", "name", "kind", "owner", "submitted", "fits"
     if rows:
@@ -111,6 +93,14 @@ def print_page(page: CheckPage) -> None:
         _print_table(_console(), table, most=len(rows))
     else:
         _console().print("There are no such checks.")
+
+
+def _listed(check: CheckSummary) -> tables.Row:
+    outcome = check.verdict or check.state
+    owner = f"{check.owner} (shared)" if check.shared else check.owner
+    submitted = f"{check.created_at.astimezone():%Y-%m-%d %H:%M}"
+    fits = f"{check.progress.done}/{check.progress.total}"
+    return tables.Row((outcome, check.id, check.name, check.kind, owner, submitted, fits), outcome)
 
 
 def print_ranking(ranking: Ranking) -> None:
@@ -131,9 +121,9 @@ def _print_warnings(console: Console, warnings: Sequence[str]) -> None:
 
 
 def _print_table(console: Console, table: tables.Table, most: int = _MOST_ROWS) -> None:
-    shown = table.rows[
-        : min(max(len(table.trouble()), _MOST_PASSES) if table.brief else most, most)
-    ]
+    if table.brief:
+        most = min(most, max(len(table.trouble()), _MOST_PASSES))
+    shown = table.rows[:most]
     left_out = table.details if console.width < _WIDE else ()
     kept = [i for i in table.used() if table.columns[i] not in left_out]
     columns = [

@@ -33,7 +33,7 @@ def program_of(definition: Definition, *, fits: bool = True) -> Program:
 def simulated_model(definition: Definition, program: Program, supply: Supply) -> Model:
     """The model of a check that simulates its data. It has the log-likelihood as a quantity."""
     model = _parsed(definition, program, supply, fits=True, on_real_data=False)
-    return validated(with_log_likelihood(_with_prior_outputs(with_tables(model))))
+    return _validated(with_log_likelihood(_with_prior_outputs(with_tables(model))))
 
 
 def real_data_model(
@@ -42,10 +42,10 @@ def real_data_model(
     """The model of a check on real data. The held-out table's rows follow those of `observed`."""
     program = program_of(definition, fits=fits)
     model = _parsed(definition, program, Supply(), fits=fits, on_real_data=True)
-    return validated(_with_observations(_with_prior_outputs(with_tables(model, held_out_table))))
+    return _validated(_with_observations(_with_prior_outputs(with_tables(model, held_out_table))))
 
 
-def validated(model: Model) -> Model:
+def _validated(model: Model) -> Model:
     check_names(model)
     check_labels(model)
     return model
@@ -64,7 +64,6 @@ def _parsed(
         is_fitted_by_stan=fits and definition.sampler.engine != "rejection",
         on_real_data=on_real_data,
         outputs=frozendict(program.outputs),
-        observations=frozendict(),
     )
     outcomes = {statement.name for statement in parsed if statement.place.field == "response"}
     blocks, observations = [], dict[str, Statement]()

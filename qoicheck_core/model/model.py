@@ -48,7 +48,7 @@ class Model:
     is_fitted_by_stan: bool
     on_real_data: bool
     outputs: frozendict[str, Declaration]  # What a fit has draws of.
-    observations: frozendict[str, Statement]  # What `data` or `observed` gives an outcome.
+    observations: frozendict[str, Statement] = frozendict()  # An outcome's `data` or column.
     observed_as: frozendict[str, str] = frozendict()  # On real data, the names that those go by.
     generative: frozendict[str, Statement] = frozendict()  # The three blocks and the columns.
     statements: frozendict[str, Statement] = frozendict()  # Those, and the quantities.

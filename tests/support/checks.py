@@ -60,7 +60,7 @@ class Run(Ended):
 
     def __init__(self, definition, owner=None):
         super().__init__(definition, owner)
-        self.series = stored_series(self.stored)
+        self.series = stored_series(self.outline, self.stored.payloads)
         self.comparisons = {c.label: c for c in self.result.comparisons}
         self.verdicts = {label: c.verdict for label, c in self.comparisons.items()}
         self.by_label = dict(zip(self.comparisons, self.series, strict=True))

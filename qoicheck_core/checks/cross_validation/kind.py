@@ -88,6 +88,8 @@ class CrossValidation(RealDataKind):
 
     def objections(self, result: Findings) -> list[str]:
         sentences = super().objections(result)
+        if result.verdict:  # An unsound fit's figures are no findings.
+            return sentences
         if result.pit_p_value is not None and result.pit_p_value < result.alpha:
             sentences.append("The PIT values are not uniform.")
         if result.elpd is None:

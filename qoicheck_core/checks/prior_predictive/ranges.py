@@ -31,7 +31,7 @@ def _range(
     if is_text(first := predictions.first(node)) or not first.size:
         raise use.place.error(f"`{use}` has no numbers.")
     given = np.array(plausible or (None, None), float)
-    low, high = np.where(np.isnan(given), [-np.inf, np.inf], given)
+    least, most = np.where(np.isnan(given), [-np.inf, np.inf], given)
     rng = stream(predictions.data.definition.seed, 0, "range", use.name)
     sampled, ends, outside = [], [], []
     for within, values in predictions.batches([node]):
@@ -40,7 +40,7 @@ def _range(
             x[:, rng.choice(x.shape[1], min(x.shape[1], _SAMPLED), replace=False)].ravel()
         )
         ends += [np.fmin.reduce(x, axis=None), np.fmax.reduce(x, axis=None)]
-        outside.append(1 - ((x >= low) & (x <= high)).mean(axis=1))
+        outside.append(1 - ((x >= least) & (x <= most)).mean(axis=1))
     low, median, high = quantiles(np.concatenate(sampled), [0.005, 0.5, 0.995])
     shares = np.concatenate(outside)
     real_value = (

@@ -61,7 +61,8 @@ class RanksKind(Kind[Result]):
         return "ecdf_diff", "ecdf", "histogram", "matrix", "coverage", "recovery"
 
     def plot_data(self, check: StoredCheck[Result], names: str = "") -> RankPlotData:
-        data = RankPlotData(check.name, check.outline, stored_series(check), check.result, names)
+        series = stored_series(check.outline, check.payloads)
+        data = RankPlotData(check.name, check.outline, series, check.result, names)
         if data.series and data.is_empty:
             raise NotFound("No comparison has that name on either side.")
         return data

@@ -6,17 +6,16 @@ import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from pydantic_core import to_json
 
 from qoicheck_core.base.arrays import Array
 from qoicheck_core.base.refusals import NotFound
-from qoicheck_core.checks.kind import Payloads, StoredCheck
+from qoicheck_core.checks.kind import Payloads
 from qoicheck_core.checks.ranks.scores import COLUMNS, stacked
 from qoicheck_core.language.labels import element_names
-from qoicheck_core.records.outline import Pair
+from qoicheck_core.records.outline import Outline, Pair
 
 FEWEST_RANKS = 10
 RANK_COLUMNS = (
@@ -84,11 +83,11 @@ def collect(pairs: Sequence[Pair], stored: Payloads) -> list[Series]:
     return series
 
 
-def stored_series(check: StoredCheck[Any]) -> list[Series]:
+def stored_series(outline: Outline, payloads: Payloads) -> list[Series]:
     """The series of the replicates that a check has ranked so far."""
-    if not check.outline.pairs:
-        raise NotFound(f"A check of the kind `{check.outline.kind}` has no ranks.")
-    return collect(check.outline.pairs, check.payloads)
+    if not outline.pairs:
+        raise NotFound(f"A check of the kind `{outline.kind}` has no ranks.")
+    return collect(outline.pairs, payloads)
 
 
 def _testable(by_element: dict[str, list[tuple[Array, Array]]]) -> list[str]:

@@ -23,7 +23,7 @@ class EvidencePlotData:
     def has(self, name: str, element: str | None = None) -> bool:
         return is_named([name], element, self.names)
 
-    def outcomes(self, needing: str = "curves") -> dict[str, OutcomeDraws]:
+    def outcomes(self, needing: str) -> dict[str, OutcomeDraws]:
         """The outcomes that have that field, filtered by name unless that would leave none."""
         every = self.evidence[0].outcome_draws.items()
         apt = {name: draws for name, draws in every if getattr(draws, needing) is not None}

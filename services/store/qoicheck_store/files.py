@@ -19,8 +19,8 @@ def read(db: Database, check_id: str, file: str, only: str = "") -> Iterable[byt
     """A file's bytes, in pieces since some are long. `only` filters a plot's panels."""
     match file.rpartition(".")[::2]:
         case "ranks", format:
-            stored = queries.stored(db, check_id)
-            ranks = stored_series(stored), stored.outline.max_rank
+            outline = queries.outline(db, check_id)
+            ranks = stored_series(outline, queries.payloads(db, check_id)), outline.max_rank
             return map(str.encode, ranks_csv(*ranks)) if format == "csv" else ranks_json(*ranks)
         case "observations", format:
             evidence = Contender.of(queries.stored(db, check_id)).evidence
