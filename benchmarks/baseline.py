@@ -23,7 +23,7 @@ lazy import cmdstanpy
 from benchmarks.cases import ROOT, definition
 from qoicheck_core.base.arrays import Array
 from qoicheck_core.checks.calibration.plan import Plan
-from qoicheck_core.checks.calibration.scoring import score
+from qoicheck_core.checks.calibration.scoring import Scorer
 from qoicheck_core.checks.calibration.simulation import Simulation
 from qoicheck_core.stan.data import to_json
 from qoicheck_core.stan.toolchain import build_environment, find_cmdstan
@@ -78,7 +78,7 @@ def nutpie_loop(folder: Path, _: float) -> tuple[float, list[float]]:
 
 def _evaluate(simulation: Simulation, draws: Mapping[str, Array]) -> None:
     kept = {name: x[thin(len(x), 99)] for name, x in draws.items()}
-    score(simulation, simulation.posterior_side(kept, 99), times=1)
+    Scorer(simulation, simulation.posterior_side(kept, 99), times=1).ranked()
 
 
 def _for_a_while(fits: Iterable[float]) -> list[float]:

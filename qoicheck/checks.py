@@ -12,10 +12,11 @@ from qoicheck.result import CouldNotRun, Result
 from qoicheck.sources import Source, document_of
 from qoicheck_core.definition.document import Document
 from qoicheck_core.records.outline import Outline
+lazy from qoicheck.terminal import plain
 lazy from qoicheck_core.checks.cross_validation.ranking import Ranking
-lazy from qoicheck_store.views import Check, CheckPage, ListQuery, Progress
+lazy from qoicheck_store.views import Check, CheckPage, ListQuery
 
-type Show = Callable[[Progress], None]
+type Show = Callable[[Check], None]
 
 
 class Checks(ABC):
@@ -85,8 +86,14 @@ def progress_bar(wanted: bool) -> Iterator[Show]:
         yield lambda _: None
         return
     with tqdm(desc="Validating", unit=" fits", leave=False, smoothing=0) as bar:
+        shown = set[frozenset[str]]()
 
-        def show(progress: Progress) -> None:
+        def show(check: Check) -> None:
+            for sentence in check.so_far:  # Once for each, though its figures change.
+                if (names := frozenset(sentence.split("`")[1::2])) not in shown:
+                    shown.add(names)
+                    bar.write(f"So far: {plain(sentence)}", sys.stderr)
+            progress = check.progress
             bar.desc = f"Fitting ({progress.failed} not ranked)" if progress.failed else "Fitting"
             bar.total = progress.total
             bar.update(progress.done - bar.n)

@@ -94,7 +94,7 @@ class Client(Checks):
 
     def _wait(self, id: str, show: Show) -> Check:
         while not (check := self._check(id, wait=0.5)).ended:
-            show(check.progress)
+            show(check)
         return check
 
     def _validate(self, document: Document) -> Outline:

@@ -59,13 +59,13 @@ class Local(Checks):
             try:
                 with local_workers(db, pool, only=id, idle=idle.set) as wake:
                     wake()
-                    while not (summary := queries.summary(db, id)).ended:
-                        show(summary.progress)
+                    while not (check := queries.check(db, id)).ended:
+                        show(check)
                         idle.wait(_PROGRESS_SECONDS)
                         idle.clear()
             finally:
                 lifecycle.cancel(db, id)
-        return queries.check(db, id)
+        return check
 
     def _validate(self, document: Document) -> Outline:
         with Pool(1).running() as pool:

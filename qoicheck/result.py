@@ -47,6 +47,12 @@ class Result:
         check = self.check
         return check.result.reason if check.result else str(check.error or f"It is {check.state}.")
 
+    @property
+    def headline(self) -> str:
+        """The answer in plain words."""
+        result = self.check.result
+        return (result and KINDS[self.check.kind].headline(result)) or self.reason
+
     def assert_passed(self) -> None:
         """Raises unless the check passed. On real data, a sound fit without findings does."""
         __tracebackhide__ = True
@@ -57,7 +63,7 @@ class Result:
 
     @cached_property
     def comparisons(self) -> DataFrame:
-        """The comparisons of a calibration or an external check."""
+        """The comparisons of a calibration, an agreement or an external check."""
         return self._of_result("comparisons")
 
     @cached_property

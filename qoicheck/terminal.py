@@ -39,7 +39,7 @@ def _console(*, stderr: bool = False) -> Console:
     return console
 
 
-def _plain(text: str) -> str:
+def plain(text: str) -> str:
     """The text without the control characters that a terminal would obey."""
     return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", " ", text)
 
@@ -48,16 +48,16 @@ def print_problems(problems: Iterable[Problem]) -> None:
     console = _console(stderr=True)
     for problem in problems:
         where = ":".join(str(part) for part in (problem.file, problem.file_line) if part)
-        text = _plain(f"{where}: {problem}" if where else str(problem))
+        text = plain(f"{where}: {problem}" if where else str(problem))
         console.print(Text.assemble(("Error: ", "bold red"), text), soft_wrap=True)
         if problem.source:
             caret = "\n    " + "^".rjust(problem.column) if problem.column else ""
-            console.print(f"    {_plain(problem.source)}{caret}", soft_wrap=True)
+            console.print(f"    {plain(problem.source)}{caret}", soft_wrap=True)
 
 
 def print_outline(outline: Outline) -> None:
     console = _console()
-    console.print(_plain("\n".join(outline.in_words)))
+    console.print(plain("\n".join(outline.in_words)))
     _print_warnings(console, outline.warnings)
 
 
@@ -66,15 +66,17 @@ def print_check(check: Check, names: str = "", console: Console | None = None) -
     console.print(check.name, style="bold")
     if not result:
         ended = f"{check.progress.done:,} of {check.progress.total:,} fits have ended"
-        console.print(_plain(f"{check.state.capitalize()}: {ended}. {check.error or ''}".strip()))
+        console.print(plain(f"{check.state.capitalize()}: {ended}. {check.error or ''}".strip()))
         return
+    if headline := KINDS[check.kind].headline(result):
+        console.print(f"\n{plain(headline)}", style="bold")
     if not (found := KINDS[check.kind].tables(result, names)):
         console.print("\nNothing has that name.")
     for table in found:
         _print_table(console, table)
     console.print()
     for line in (*map(str, result.unchecked), check.fits_in_words):
-        console.print(_plain(line))
+        console.print(plain(line))
     _print_ending(console, result)
 
 
@@ -112,12 +114,12 @@ def _print_ending(console: Console, result: Conclusion | Ranking) -> None:
     _print_warnings(console, result.warnings)
     word = f"{result.verdict.upper()}. " if result.verdict else ""
     style = f"bold {_STYLES[tone(result.verdict)]}"
-    console.print(Text.assemble("\n", (word, style), _plain(result.reason)))
+    console.print(Text.assemble("\n", (word, style), plain(result.reason)))
 
 
 def _print_warnings(console: Console, warnings: Sequence[str]) -> None:
     for warning in warnings:
-        console.print(Text.assemble(("Warning: ", "yellow"), _plain(warning)))
+        console.print(Text.assemble(("Warning: ", "yellow"), plain(warning)))
 
 
 def _print_table(console: Console, table: tables.Table, most: int = _MOST_ROWS) -> None:
@@ -141,7 +143,7 @@ def _print_table(console: Console, table: tables.Table, most: int = _MOST_ROWS) 
     )
     for row in shown:
         style = _STYLES[row.tone] if row.finding else ""
-        grid.add_row(*(Text(_plain(row.cells[i]), "" if i else style) for i in kept))
+        grid.add_row(*(Text(plain(row.cells[i]), "" if i else style) for i in kept))
     console.print(f"\n{table.title}", grid)
     if rest := Counter(row.finding for row in table.rows[len(shown) :]):
         counts = ", ".join(f"{count} {finding}" for finding, count in rest.items() if finding)
@@ -150,4 +152,4 @@ def _print_table(console: Console, table: tables.Table, most: int = _MOST_ROWS) 
     if explained := table.to_explain():
         console.print()
     for row in explained:
-        console.print(Text.assemble((f"{_plain(row.label)}: ", "bold"), _plain(row.summary)))
+        console.print(Text.assemble((f"{plain(row.label)}: ", "bold"), plain(row.summary)))

@@ -80,7 +80,7 @@ class Kind[R: Conclusion](ABC):
     def check_fields(self, definition: Definition) -> None:
         """Refuses a definition that lacks a field. By default it needs something to fit."""
         if definition.values is not None:
-            raise Place("values").error("Only a check with `kind: external` reads it.")
+            raise Place("values").error("Only `kind: external` and `kind: agreement` read it.")
         if who := self.drawn_from_prior_by(definition):
             if not definition.prior:
                 raise Place("prior").error(
@@ -116,13 +116,36 @@ class Kind[R: Conclusion](ABC):
         """The settings that the other replicates are run with."""
         return "null"
 
-    def reason_to_stop(self, failures: Sequence[Replicate], total: int) -> Problem | None:
+    def reason_to_stop(self, outline: Outline, failures: Sequence[Replicate]) -> Problem | None:
         """The error that ends a check, given its earliest replicates that left no `scores`."""
         return failures[0].error or Problem(message="A replicate gave no scores, and no error.")
+
+    def last_needed(
+        self, outline: Outline, failures: Sequence[Replicate], unscored: Sequence[int], total: int
+    ) -> int:
+        """The replicate after which no other can change the verdict.
+
+        It is given those failures, and the numbers of all so far. More must never raise it.
+        """
+        return total
+
+    def gaps_so_far(
+        self, outline: Outline, records: Sequence[Replicate], payloads: Payloads
+    ) -> list[str]:
+        """A sentence for each finding that is clear from these first replicates."""
+        return []
+
+    def goes_on_to(self, check: EndedCheck, result: R) -> int | None:
+        """How many replicates it needs in all, if this result is too close to call."""
+        return None
 
     @abstractmethod
     def conclude(self, check: EndedCheck) -> R:
         """The result. `Conclusion.of` fills in what every result has."""
+
+    def headline(self, result: R) -> str:
+        """The answer in plain words, where that is more than the `reason`."""
+        return ""
 
     @abstractmethod
     def tables(self, result: R, names: str = "") -> list[Table]:

@@ -205,6 +205,10 @@ class Definition(_Section):
     )
     seed: int = Field(default=1, ge=0, lt=2**63)
     alpha: float = Field(default=0.05, ge=1e-6, le=0.5)
+    tolerance: float = Field(default=0.1, ge=0.001, le=10, description="A gap, in posterior SDs")
+    confirm: bool = Field(
+        default=True, description="Whether a marginal failure gets more replicates"
+    )
     max_rank: Annotated[int, _at_most(limits.MAX_RANK)] = Field(default=99, ge=1)
     sampler: Sampler = Sampler()
 

@@ -4,6 +4,7 @@ from typing import Literal
 
 KindName = Literal[
     "calibration",
+    "agreement",
     "prior_predictive",
     "posterior_predictive",
     "holdout",

@@ -1,6 +1,7 @@
 """The `values` of an external check: prior values with posterior draws, or ranks."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -64,18 +65,26 @@ class Element:
 
 def read_values(text: str) -> list[Element]:
     elements = list(_from_json(text) if is_json(text) else _from_table(text))
-    seen = set()
+    check_names([element.name for element in elements])
     for element in elements:
-        if not re.fullmatch(r"[^\x00-\x1f\x7f-\x9f]{1,200}", element.name):
-            raise _PLACE.error("A name is one line of 1 to 200 characters.")
-        if element.name in seen:
-            raise _PLACE.error(f"`{element.name}` is given twice.")
         if not element.replicates or not all(map(len, element.posterior)):
             raise _PLACE.error(f"`{element.name}` needs `prior` and `posterior`, or `ranks`.")
-        seen.add(element.name)
-    if not elements:
-        raise _PLACE.error("It has no entries.")
     return elements
+
+
+def check_names(names: Sequence[str]) -> None:
+    if not names:
+        raise _PLACE.error("It has no entries.")
+    for name, count in Counter(names).items():
+        if not re.fullmatch(r"[^\x00-\x1f\x7f-\x9f]{1,200}", name):
+            raise _PLACE.error("A name is one line of 1 to 200 characters.")
+        if count > 1:
+            raise _PLACE.error(f"`{name}` is given twice.")
+
+
+def name_of(entry: dict[str, Any]) -> str:
+    name = entry["name"]  # jsonlite writes a single value as a list of one.
+    return str(name[0] if isinstance(name, list) and len(name) == 1 else name)
 
 
 def _from_json(text: str) -> Iterator[Element]:
@@ -85,9 +94,8 @@ def _from_json(text: str) -> Iterator[Element]:
             raise place.error("Expected `{name, prior, posterior}` or `{name, ranks}`.")
         for key in entry.keys() - _KEYS:
             raise place.error(f"Unknown field `{key[:40]}`.{suggestion(key, _KEYS)}")
-        name = entry["name"]  # jsonlite writes a single value as a list of one.
-        name = str(name[0] if isinstance(name, list) and len(name) == 1 else name)
-        yield from _elements(name, {k: v for k, v in entry.items() if v is not None}, place)
+        given = {key: value for key, value in entry.items() if value is not None}
+        yield from _elements(name_of(entry), given, place)
 
 
 def _elements(name: str, entry: dict[str, Any], place: Place) -> Iterator[Element]:
@@ -144,7 +152,7 @@ def _from_table(text: str) -> Iterator[Element]:
     if "element" in found:
         rows = np.flatnonzero(~table.is_missing(found["element"]))
         names[rows] += "[" + table.text(found["element"], rows) + "]"
-    groups = [(names[rows[0]], rows) for rows in _rows_of_each(names)]
+    groups = [(names[rows[0]], rows) for rows in rows_of_each(names)]
     if is_long:
         yield from _long(table, found, groups)
     elif "ranks" in found:
@@ -167,7 +175,7 @@ def _long(
     replicate = table.read(found["replicate"])
     for name, rows in groups:
         rows = _in_order(replicate, rows)
-        each = [rows[within] for within in _rows_of_each(replicate[rows])]
+        each = [rows[within] for within in rows_of_each(replicate[rows])]
         for own in each:
             if (other := own[prior[own] != prior[own[0]]]).size:
                 message = f"`{name}` has two prior values in one replicate."
@@ -185,7 +193,7 @@ def _in_order(replicate: Array, rows: Array) -> Array:
     return rows[factorize(replicate[rows])[1].argsort(kind="stable")]
 
 
-def _rows_of_each(column: Array) -> list[Array]:
+def rows_of_each(column: Array) -> list[Array]:
     """For each distinct value, in order of first appearance."""
     index = factorize(column)[1]
     parts = np.split(index.argsort(kind="stable"), np.bincount(index).cumsum()[:-1])

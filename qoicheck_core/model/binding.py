@@ -10,7 +10,17 @@ from typing import Literal
 
 from qoicheck_core.language.syntax import Expression, Name, Statement, names_in
 from qoicheck_core.model.covariates import Covariates
-from qoicheck_core.model.graph import Given, Missing, Node, Rows, Rule, Spread, Varies, is_on_grid
+from qoicheck_core.model.graph import (
+    Given,
+    Missing,
+    Node,
+    Rows,
+    Rule,
+    Spread,
+    Varies,
+    first_missing,
+    is_on_grid,
+)
 from qoicheck_core.model.grids.grid import Grid
 from qoicheck_core.model.model import ROWS, Model
 
@@ -181,3 +191,17 @@ class Binder:
         return not statement.drawn and any(
             self._changes(use.name, grid, above) for use in uses if not use.grid
         )
+
+
+def by_statements(model: Model, absent: Collection[str] = ()) -> Binder:
+    """The posterior side as the definition states it: a name follows its statement, not Stan's.
+
+    A name of `prior` is Stan's all the same if it rests on a draw that the fit does not output.
+    `absent` are the outputs that the draws leave out.
+    """
+    computed = [s for s in model.statements.values() if s.name in model.outputs and not s.drawn]
+    names = {*absent, *(s.name for s in computed if s.name not in model.supply.gives)}
+    binder = Binder(model, "posterior", names)
+    of_prior = (s.name for s in computed if s.place.field == "prior" and s.name not in absent)
+    kept = {name for name in of_prior if first_missing(binder.bind(model.use(name)))}
+    return Binder(model, "posterior", names - kept) if kept else binder

@@ -6,6 +6,7 @@ Where all draws at once would need large arrays, it takes a few at a time.
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from copy import copy
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
@@ -71,6 +72,19 @@ class Side:
         self.steady: dict[Rule, dict[Expression, Array]] = defaultdict(dict)
         self.lengths: dict[Rows, Shape] = {}
         self._largest, self._measured = 0.0, 0
+
+    def at_draws(self, positions: Array, *purpose: str, repeats: int = 0) -> Side:
+        """This side at some of its draws, or at one of them so many times.
+
+        With a `purpose` its grids are simulated anew.
+        """
+        side = copy(self)
+        side.draws, side.stream = repeats or len(positions), partial(self.stream, *purpose)
+        side.given = {
+            name: along_draws(lambda x: x[positions], value) if len(value) > 1 else value
+            for name, value in self.given.items()
+        }
+        return side
 
     def largest_shared(self) -> float:
         """The largest magnitude so far among the values that all draws share."""
@@ -172,8 +186,7 @@ class _Batch:
         assert not isinstance(node, Missing), "the plan refuses what needs a missing name"
         if isinstance(node, Given):
             value = self._side.given[node.name]
-            by_draw = node.varies == Varies.BY_DRAW
-            return value[self._start : self._start + self._count] if by_draw else value
+            return value[self._start : self._start + self._count] if len(value) > 1 else value
         if isinstance(node, Rows):
             return constant(self._rows(node) or self._side.fitted.rows or 1)
         if isinstance(node, Spread):

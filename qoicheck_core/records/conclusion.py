@@ -3,9 +3,12 @@
 from collections.abc import Sequence
 from typing import Literal, Self
 
+from pydantic import Field
+
 from qoicheck_core.base.frozen import Frozen
 from qoicheck_core.base.versions import VERSIONS
 from qoicheck_core.definition.fields import Definition, EngineName, Sampler
+from qoicheck_core.records.density import Density
 from qoicheck_core.records.outline import Outline, Unchecked
 from qoicheck_core.records.replicates import Fits, Replicate
 
@@ -19,6 +22,7 @@ class Conclusion(Frozen):
     reason: str
     warnings: tuple[str, ...]
     unchecked: tuple[Unchecked, ...]
+    density: Density | None = Field(default=None, description="The statements against the program")
     fits: Fits
     engine: EngineName | None
     engine_version: str | None
@@ -33,7 +37,9 @@ class Conclusion(Frozen):
     ) -> Self:
         """A result with its `own` fields, and with the others as the check was run."""
         versions = sorted({record.engine_version for record in records if record.engine_version})
+        gaps = [record.density for record in records if record.density]
         as_run = {
+            "density": Density.of(gaps, definition.tolerance) if gaps else None,
             **definition.model_dump(include={"seed", "alpha"}),
             **outline.model_dump(include={"warnings", "unchecked", "engine"}),
             "fits": Fits.of(records),

@@ -25,6 +25,14 @@ class Pair(Frozen):
     family: Family
 
 
+class Meaning(Frozen):
+    """What a compared name stands for."""
+
+    name: str
+    formula: str
+    population: str = Field(default="", description="In words, if it is a summary over a grid")
+
+
 class Unchecked(Frozen):
     name: str
     reason: str
@@ -41,9 +49,15 @@ class Outline(Frozen):
     engine: EngineName | None = Field(description="Null where nothing is fitted")
     sampler: Sampler
     replicates: int = Field(description="On observed data, the number of fits")
+    replicates_to_confirm: int | None = Field(
+        default=None, description="In all, after a marginal failure. Null if it cannot go on"
+    )
     max_rank: int
     alpha: float
+    tolerance: float = 0.1
     pairs: tuple[Pair, ...] = ()
+    meanings: tuple[Meaning, ...] = ()
+    funnels: tuple[str, ...] = Field(default=(), description="The program's centred effects")
     quantities: tuple[str, ...] = ()
     unchecked: tuple[Unchecked, ...]
     from_stan: tuple[str, ...] = Field(
@@ -57,7 +71,9 @@ class Outline(Frozen):
 
     @classmethod
     def of(cls, definition: Definition, **fields: object) -> Outline:
-        shared = definition.model_dump(include={"kind", "sampler", "max_rank", "alpha"})
+        shared = definition.model_dump(
+            include={"kind", "sampler", "max_rank", "alpha", "tolerance"}
+        )
         return cls.model_validate(shared | fields)
 
     @property

@@ -8,6 +8,7 @@ from pydantic import Field
 
 from qoicheck_core.base.errors import Problem
 from qoicheck_core.base.frozen import Finite, Frozen
+from qoicheck_core.records.density import DensityGap
 from qoicheck_core.records.diagnostics import Diagnostics, Trial
 
 
@@ -23,6 +24,10 @@ class Replicate(Frozen):
     engine_version: str | None = None
     diagnostics: Diagnostics | None = None
     trials: tuple[Trial, ...] = Field(default=(), description="The recipes that a pilot tried")
+    repeats: tuple[int, ...] = Field(
+        default=(), description="How often a first replicate had to simulate each pair at one draw"
+    )
+    density: DensityGap | None = Field(default=None, description="Null where it was not compared")
     reused: bool = Field(default=False, description="Whether its fit came from the store")
     witnessed: bool | None = Field(
         default=None, description="Whether stanli's values were confirmed. Null on other engines"

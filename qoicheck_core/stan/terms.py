@@ -38,6 +38,7 @@ class Terms:
             if getattr(located.statement, "value", None):
                 for name in dependence.writes(located.statement):
                     self.setting[name].append(located)
+        self.gathering: set[str] = set()  # The variables that are seen through.
         self._rejecting = {f.name for f in code.functions if _has_effects(f, set())}
         self.all = [*self._of(located) for located in self._statements]
 
@@ -60,6 +61,7 @@ class Terms:
                 yield from self._summed(left, located, controls)
                 yield Term(located, None, tree.variables_in(right) | controls)
             case tree.Variable(name) if not located.around[1:] and self._gathers(name, located):
+                self.gathering.add(name)
                 for adding in self.setting[name]:
                     deciding = tree.variables_in(*dependence.controls(adding.around))
                     yield from self._summed(adding.statement.value, adding, deciding)  # type: ignore[attr-defined]

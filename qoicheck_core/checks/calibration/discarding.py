@@ -3,10 +3,11 @@
 A rule that reads only the data leaves the posterior as it is, so the ranks stay uniform.
 """
 
+from contextlib import suppress
 from itertools import count
 
 from qoicheck_core.base import limits
-from qoicheck_core.base.errors import Place
+from qoicheck_core.base.errors import DefinitionError, Place
 from qoicheck_core.checks.calibration.plan import Plan
 from qoicheck_core.checks.calibration.simulation import Simulation
 
@@ -41,6 +42,13 @@ class Simulations:
             message = f"There are only {len(self._kept)} data sets{left}."
             raise Place("replicates" if self._kept else "discard_if").error(message)
         return len(self._kept)
+
+    def exist(self, wanted: int) -> bool:
+        """Whether the source has so many data sets."""
+        if self._plan.source.size >= wanted:
+            with suppress(DefinitionError):
+                self._keep(wanted)
+        return not self._plan.source.size or len(self._kept) >= wanted
 
     def _keep(self, wanted: int) -> None:
         for number in count(self._kept[-1] + 1 if self._kept else 1):

@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from qoicheck_core.base.errors import Place
 from qoicheck_core.checks.calibration.plan import Plan
 from qoicheck_core.checks.calibration.preflight import preflight
-from qoicheck_core.checks.calibration.replicate import PILOTS, CalibrationRunner
+from qoicheck_core.checks.calibration.replicate import PILOTS, CalibrationRunner, Choices
 from qoicheck_core.checks.calibration.sources import SOURCES
 from qoicheck_core.checks.kind import EndedCheck, Runner
 from qoicheck_core.checks.ranks.kind import RanksKind
@@ -38,16 +40,18 @@ class Calibration(RanksKind):
         return CalibrationRunner(Plan(definition), outline)
 
     def first_stage(self, outline: Outline) -> int:
-        return PILOTS if outline.sampler.is_nuts else 0
+        return PILOTS
 
     def after_first_stage(self, outline: Outline, records: Sequence[Replicate]) -> str:
-        return chosen_tuning(outline, records).model_dump_json()
+        each = np.array([record.repeats for record in records if record.repeats], ndmin=2)
+        return Choices(
+            tuning=chosen_tuning(outline, records),
+            repeats=tuple(np.ceil(np.sqrt((each**2).mean(axis=0))).astype(int).tolist()),
+            densities_differ=any(r.density and r.density.statements for r in records),
+        ).model_dump_json()
 
     def conclude(self, check: EndedCheck) -> Result:
-        result = super().conclude(check)
-        if not self.first_stage(check.outline):
-            return result
-        return result.changed(tuning=chosen_tuning(check.outline, check.records))
+        return super().conclude(check).changed(tuning=chosen_tuning(check.outline, check.records))
 
     def method(self, result: Result) -> str:
         return (
@@ -56,14 +60,16 @@ class Calibration(RanksKind):
             f"{result.max_rank} posterior draws. Where the two sides agree the ranks are uniform, "
             "which is tested as in Säilynoja, Bürkner and Vehtari (2022). This is simulation-based "
             "calibration (Talts et al. 2018) and, for two different quantities, the QOI-Check "
-            "(Sennhenn-Reulen 2024)."
+            "(Sennhenn-Reulen 2024). Where they can be, the two quantities were also evaluated at "
+            "the same draw, with repeats to remove the noise of simulating a grid."
         )
 
 
-def chosen_tuning(outline: Outline, records: Sequence[Replicate]) -> Tuning:
+def chosen_tuning(outline: Outline, records: Sequence[Replicate]) -> Tuning | None:
     """The warm-up that the pilots among these replicates choose for the rest."""
     pilots = [record.trials for record in records[:PILOTS] if record.diagnostics]
-    return choose(Rules(outline.sampler, outline.max_rank), pilots)
+    rules = Rules(outline.sampler, outline.max_rank)
+    return choose(rules, pilots) if outline.sampler.is_nuts else None
 
 
 KIND = Calibration()

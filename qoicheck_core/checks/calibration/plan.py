@@ -6,10 +6,11 @@ from dataclasses import dataclass, replace
 from qoicheck_core.base import limits
 from qoicheck_core.base.errors import Place
 from qoicheck_core.checks.calibration.sources import source_of
-from qoicheck_core.checks.ranks.pairing import listed_pairs
+from qoicheck_core.checks.paired.noise import is_noisy, outputs_behind, why_unpaired
+from qoicheck_core.checks.ranks.pairing import listed_pairs, named
 from qoicheck_core.definition.fields import Definition
 from qoicheck_core.language.syntax import Name, Statement, names_in
-from qoicheck_core.model.binding import Binder
+from qoicheck_core.model.binding import Binder, by_statements
 from qoicheck_core.model.compiling import program_of, simulated_model
 from qoicheck_core.model.graph import Given, Missing, Node, first_missing, reachable
 from qoicheck_core.model.likelihood import LOG_LIKELIHOOD
@@ -20,6 +21,15 @@ from qoicheck_core.records.outline import Family, Pair, Unchecked
 
 
 @dataclass(frozen=True)
+class Pairing:
+    """A pair's two nodes at one draw, and the one quantity whose own ranks can stand for both."""
+
+    sides: tuple[Node, Node]
+    at_truth: bool  # Whether those are of the prior side.
+    own: BoundPair
+
+
+@dataclass(frozen=True, eq=False)
 class BoundPair:
     """A pair with the node of each side."""
 
@@ -27,6 +37,7 @@ class BoundPair:
     prior: Node
     posterior: Node
     place: Place
+    paired: Pairing | None = None
 
 
 class Plan:
@@ -43,6 +54,7 @@ class Plan:
         self.unchecked = list(self.model.unchecked)
         self._prior = Binder(self.model, "prior")
         self._posterior = Binder(self.model, "posterior")
+        self._stated = by_statements(self.model)
         self.nodes = {
             name: self._prior.bind(self.model.use(name)) for name in self.model.generative
         }
@@ -73,9 +85,25 @@ class Plan:
 
     def _bind(self, prior: Name, posterior: Name, family: Family) -> BoundPair:
         pair = Pair(prior=str(prior), posterior=str(posterior), family=family)
-        return BoundPair(
-            pair, self._prior.bind(prior), self._posterior.bind(posterior), prior.place
-        )
+        nodes = self._prior.bind(prior), self._posterior.bind(posterior)
+        return BoundPair(pair, *nodes, prior.place, self._pairing(prior, posterior))
+
+    def _pairing(self, first: Name, second: Name) -> Pairing | None:
+        stated, fitted = self._stated.bind(first), self._posterior.bind(second)
+        is_stans = isinstance(fitted, Given) and not isinstance(stated, Given)
+        if (str(first) == str(second) and not is_stans) or why_unpaired(self.model, stated, fitted):
+            return None
+
+        def own(name: Name, posterior: Node) -> BoundPair:
+            pair = Pair(prior=str(name), posterior=str(name), family="automatic")
+            return BoundPair(pair, self._prior.bind(name), posterior, name.place)
+
+        itself = own(second, fitted)
+        if first_missing(itself.prior) or is_noisy(itself.prior) != is_noisy(fitted):
+            return Pairing((stated, fitted), False, own(first, stated))
+        if outputs_behind(fitted) <= {s.name for s in self.model.generative.values() if s.drawn}:
+            return Pairing((self._prior.bind(first), itself.prior), True, itself)
+        return Pairing((stated, fitted), False, itself)
 
     def _discard(self, text: str) -> Node:
         """The node of `discard_if`. Reading a parameter would change the prior, but not Stan's."""
@@ -98,15 +126,10 @@ class Plan:
             yield bound
 
     def _named(self, text: str, field: str) -> Name:
-        name = self.model.parse(text, field)
-        if not isinstance(name, Name):
-            raise Place(field).error("Expected a name. Give the expression one in `quantities`.")
-        name = Name(Place(field), name.name, name.grid)
         for entry in self.unchecked:
-            if entry.name == name.name:
-                raise name.place.error(f"`{name}` cannot be compared. {entry.reason}")
-        check_use(self.model, name)
-        return name
+            if entry.name == text.strip().rpartition(".")[2]:
+                raise Place(field).error(f"`{text}` cannot be compared. {entry.reason}")
+        return named(self.model, text, field)
 
     def _automatic(self, listed: list[BoundPair]) -> Iterator[BoundPair]:
         """Each true value that the fit outputs, the log-likelihood, and the other quantities."""
@@ -124,12 +147,12 @@ class Plan:
             use = self.model.use(name)
             yield self._bind(use, use, "automatic")
 
-        named = {name for bound in listed for name in (bound.pair.prior, bound.pair.posterior)}
+        in_pairs = {name for bound in listed for name in (bound.pair.prior, bound.pair.posterior)}
         # On the posterior side Stan's output hides a quantity of its name, which would go untested.
-        named -= {s.name for s in self._shared_with_stan()} - {b.pair.prior for b in listed}
+        in_pairs -= {s.name for s in self._shared_with_stan()} - {b.pair.prior for b in listed}
         parts = model.parts()
         likelihood = [LOG_LIKELIHOOD] if LOG_LIKELIHOOD in model.statements else []
-        for name in dict.fromkeys(likelihood + [q for q in model.quantities if q not in named]):
+        for name in dict.fromkeys(likelihood + [q for q in model.quantities if q not in in_pairs]):
             check_use(model, use := self.model.use(name))
             bound = self._bind(use, use, "automatic")
             bound = self._likelihood(bound) if name == LOG_LIKELIHOOD else bound

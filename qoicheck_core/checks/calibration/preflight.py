@@ -6,9 +6,11 @@ from qoicheck_core.base.arrays import Array
 from qoicheck_core.base.errors import DefinitionError
 from qoicheck_core.checks.calibration.discarding import Simulations
 from qoicheck_core.checks.calibration.plan import Plan
-from qoicheck_core.checks.calibration.scoring import score
+from qoicheck_core.checks.calibration.scoring import Scorer
 from qoicheck_core.checks.calibration.simulation import Simulation
+from qoicheck_core.checks.paired.meanings import meanings
 from qoicheck_core.checks.ranks.comparisons import NAN_CAUSES
+from qoicheck_core.checks.ranks.confirming import replicates_to_confirm
 from qoicheck_core.checks.ranks.records import FIRST_FITS
 from qoicheck_core.definition.fields import Definition, EngineName
 from qoicheck_core.fitting.inferences import ROUGH_DRAWS, asked_engine, dry_run
@@ -16,6 +18,7 @@ from qoicheck_core.language.arrays import is_text, shape_of
 from qoicheck_core.language.categories import is_absent
 from qoicheck_core.language.labels import labels_of
 from qoicheck_core.records.outline import Outline
+from qoicheck_core.stan.funnels import funnels
 from qoicheck_core.stan.stanli_engine import Unsupported
 
 
@@ -30,11 +33,15 @@ def preflight(definition: Definition) -> Outline:
         except DefinitionError as error:
             errors.append(error)
             continue
+        pairs = tuple(bound.pair for bound in plan.pairs)
         return Outline.of(
             definition,
             engine=engine,
             replicates=replicates,
-            pairs=tuple(bound.pair for bound in plan.pairs),
+            replicates_to_confirm=replicates_to_confirm(definition, replicates, simulations.exist),
+            pairs=pairs,
+            meanings=meanings(plan.model, pairs),
+            funnels=funnels(plan.program),
             quantities=tuple(definition.quantities),
             unchecked=tuple(plan.unchecked),
             from_stan=tuple(plan.from_stan),
@@ -50,7 +57,7 @@ def _engine(plan: Plan, simulations: Simulations, number: int) -> tuple[EngineNa
         return "stanli" if asked_engine(plan.definition.sampler) == "stanli" else "cmdstan", []
     tried = dry_run(plan.model, simulation.stan_data)
     if tried.draws is not None and (draws := _plausible(simulation, dict(tried.draws))) is not None:
-        score(simulation, simulation.posterior_side(draws, ROUGH_DRAWS), times=1)
+        Scorer(simulation, simulation.posterior_side(draws, ROUGH_DRAWS), times=1).ranked()
     return tried.engine, [*tried.warnings, *_undefined(simulation)]
 
 
@@ -58,7 +65,7 @@ def _undefined(simulation: Simulation) -> list[str]:
     """A warning for the first NaN on the prior side, which needs no draws."""
     priors = {bound.prior: bound.pair.prior for bound in simulation.plan.pairs}
     for node, [value] in simulation.true_sides(times=1).items():
-        if is_text(value):
+        if is_text(value) or node not in priors:
             continue
         if (where := np.flatnonzero(np.isnan(value) & ~is_absent(value))).size:
             element = f"[{labels[where[0]]}]" if (labels := labels_of(value)) else ""

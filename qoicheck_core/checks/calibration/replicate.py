@@ -5,19 +5,21 @@ from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
-from pydantic import TypeAdapter
 
 from qoicheck_core.base.arrays import Array
 from qoicheck_core.base.errors import DefinitionError
+from qoicheck_core.base.frozen import Frozen
 from qoicheck_core.checks.calibration.discarding import Simulations
 from qoicheck_core.checks.calibration.plan import Plan
-from qoicheck_core.checks.calibration.scoring import score
+from qoicheck_core.checks.calibration.scoring import Scorer
 from qoicheck_core.checks.calibration.simulation import Simulation
 from qoicheck_core.checks.kind import Runner, Settings
+from qoicheck_core.checks.ranks.records import SECOND_LOOKS
 from qoicheck_core.fitting.inferences import open_inference
 from qoicheck_core.fitting.rules import PILOT_CHAINS, Rules
 from qoicheck_core.fitting.stored import Fetch, StoredFit, stored_or_new
 from qoicheck_core.language.arrays import shape_of
+from qoicheck_core.model.density.comparing import Densities
 from qoicheck_core.records.diagnostics import Tuning
 from qoicheck_core.records.outline import Outline
 from qoicheck_core.records.payloads import ReplicateOutput
@@ -25,11 +27,17 @@ from qoicheck_core.records.replicates import Replicate
 
 # One chain cannot see a second mode, so the first replicates run several from dispersed starts.
 PILOTS = 4
-# Among this many first replicates, a fit that misses a true value by so many SDs gets more chains.
-SECOND_LOOKS = 40
-FAR_SDS = 5
+FAR_SDS = 5  # From a true value, for a fit to get a second look.
+_DENSITY_SPACING = 25  # After the pilots, unless they find a mismatch.
+_MOST_DENSITIES = 100
 
-_TUNING = TypeAdapter[Tuning | None](Tuning | None)
+
+class Choices(Frozen):
+    """What the pilots choose for the other replicates."""
+
+    tuning: Tuning | None = None
+    repeats: tuple[int, ...] = ()  # For each pair.
+    densities_differ: bool = False
 
 
 class CalibrationRunner(Runner):
@@ -37,6 +45,7 @@ class CalibrationRunner(Runner):
         assert outline.engine
         self._plan = plan
         self._simulations = Simulations(plan)
+        self._densities = Densities(plan.model)
         rules = Rules(plan.definition.sampler, plan.definition.max_rank)
         self._inference = open_inference(
             plan.model, outline.engine, rules, rewrites=not outline.fallback
@@ -45,6 +54,7 @@ class CalibrationRunner(Runner):
     def run(self, number: int, settings: Settings, fetch: Fetch) -> ReplicateOutput:
         """Runs a replicate. One that fails is never drawn again, which would bias the ranks."""
         definition = self._plan.definition
+        chosen = Choices.model_validate_json((number > PILOTS and settings) or "{}")
         pilot = number <= PILOTS and definition.sampler.is_nuts
         output = ReplicateOutput(Replicate(replicate=number, status="failed", pilot=pilot))
         try:
@@ -56,27 +66,41 @@ class CalibrationRunner(Runner):
                 extreme=simulation.extreme(),
                 out_of_bounds=simulation.out_of_bounds(),
             )
-            fit, output = self._fit(simulation, None if pilot else settings, output, fetch)
+            fit, output = self._fit(simulation, chosen.tuning, output, fetch)
             if number <= SECOND_LOOKS and _may_be_stuck(fit, values.true_values):
                 fit, output = self._second_look(simulation, fit, output, fetch)
             if trouble := fit.record.trouble:
                 return output.changed(status="unconverged", error=trouble)
-            scores = score(simulation, simulation.posterior_side(fit.draws, definition.max_rank))
-            return replace(output, scores=scores.to_bytes()).changed(status="ranked")
+            return self._scored(simulation, fit, chosen, output)
         except DefinitionError as error:
             return output.changed(error=error.problems[0])
+
+    def _scored(
+        self, simulation: Simulation, fit: StoredFit, chosen: Choices, output: ReplicateOutput
+    ) -> ReplicateOutput:
+        number, pairs = output.record.replicate, self._plan.pairs
+        side = simulation.posterior_side(fit.draws, self._plan.definition.max_rank)
+        scorer = Scorer(simulation, side)
+        repeats = dict(zip(pairs, chosen.repeats, strict=False)) or scorer.repeats()
+        output = replace(output, scores=scorer.scores(repeats).to_bytes()).changed(status="ranked")
+        if number <= PILOTS and repeats:
+            output = output.changed(repeats=tuple(repeats.get(bound, 0) for bound in pairs))
+        is_due = chosen.densities_differ or number <= PILOTS or number % _DENSITY_SPACING == 0
+        if is_due and number <= _MOST_DENSITIES:
+            output = output.changed(density=self._densities.gap(simulation.stan_data, side))
+        return output
 
     def confirm(self, number: int, settings: Settings, fetch: Fetch) -> None:
         simulation = self._simulations.of(number)
         unscored = ReplicateOutput(Replicate(replicate=number, status="failed"))
-        fit, _ = self._fit(simulation, settings, unscored, fetch)
+        tuning = Choices.model_validate_json(settings or "{}").tuning
+        fit, _ = self._fit(simulation, tuning, unscored, fetch)
         self._inference.confirm(simulation.stan_data, simulation.seed("sampler"), fit)
 
     def _fit(
-        self, simulation: Simulation, settings: Settings, output: ReplicateOutput, fetch: Fetch
+        self, simulation: Simulation, tuning: Tuning | None, output: ReplicateOutput, fetch: Fetch
     ) -> tuple[StoredFit, ReplicateOutput]:
         data, seed = simulation.stan_data, simulation.seed("sampler")
-        tuning = _TUNING.validate_json(settings or "null")
         with self._plan.model.placing_rejections():
             return stored_or_new(self._inference, data, seed, tuning, output, fetch)
 

@@ -1,44 +1,92 @@
-"""Ranks one replicate: each prior-side value among its posterior-side draws."""
+"""Scores one replicate: each prior-side value among its posterior-side draws, and paired."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
 
 from qoicheck_core.base.arrays import Array
+from qoicheck_core.base.errors import DefinitionError
+from qoicheck_core.checks.calibration.pairing import Pairer, Sides
 from qoicheck_core.checks.calibration.plan import BoundPair
 from qoicheck_core.checks.calibration.simulation import Simulation
-from qoicheck_core.checks.ranks.pairing import check_comparisons
+from qoicheck_core.checks.paired.gap import averaged
+from qoicheck_core.checks.paired.noise import is_single_prediction
+from qoicheck_core.checks.ranks.pairing import check_comparisons, common_elements
 from qoicheck_core.checks.ranks.ranking import rank_pair, rank_present
-from qoicheck_core.checks.ranks.scores import Scores
-from qoicheck_core.language.arrays import BadValue, describe, real, shape_of, size_of
-from qoicheck_core.language.labels import common_labels
-from qoicheck_core.language.marks import Labels, any_empty
+from qoicheck_core.checks.ranks.scores import COLUMNS, PAIRED_COLUMNS, Block, Scores
+from qoicheck_core.language.arrays import real, shape_of, size_of
+from qoicheck_core.language.labels import element_names
+from qoicheck_core.language.marks import any_empty
+from qoicheck_core.model.graph import Node
 from qoicheck_core.model.sides import Side
 
 
-def score(simulation: Simulation, posterior_side: Side, times: int = 2) -> Scores:
-    """Ranks every element of every pair. What a grid simulates is simulated twice."""
-    plan, true = simulation.plan, simulation.true_sides(times)
-    sizes = [(b.pair.prior, b.place, size_of(true[b.prior][0])) for b in plan.pairs]
-    check_comparisons(sizes, plan.most_replicates)
-    draws = posterior_side.simulated((bound.posterior for bound in plan.pairs), times)
-    blocks = []
-    for bound in plan.pairs:
-        values = true[bound.prior], draws[bound.posterior]
-        labels = _labels(bound, values[0][0], values[1][0])
-        terms = (simulation.prior_side, bound.prior), (posterior_side, bound.posterior)
-        ranking = rank_present if any_empty([*side for side in values]) else rank_pair
-        seed = plan.definition.seed
-        blocks.append(ranking(bound.pair, *values, labels, seed, simulation.number, terms))
-    return Scores(tuple(blocks))
+class Scorer:
+    """One replicate with its draws. What a grid simulates is simulated so many `times`."""
+
+    def __init__(self, simulation: Simulation, posterior_side: Side, times: int = 2) -> None:
+        self._simulation, self._side, plan = simulation, posterior_side, simulation.plan
+        self._true = simulation.true_sides(times)
+        sizes = [(b.pair.prior, b.place, size_of(self._true[b.prior][0])) for b in plan.pairs]
+        check_comparisons(sizes, plan.most_replicates)
+        self._draws = posterior_side.simulated((bound.posterior for bound in plan.pairs), times)
+        self._blocks: dict[tuple[Node, Node, str, str], Block] = {}
+        self._pairer = Pairer(simulation, posterior_side)
+
+    def ranked(self) -> dict[BoundPair, Block]:
+        """The ranks of every element of every pair."""
+        return {bound: self._block(bound) for bound in self._simulation.plan.pairs}
+
+    def repeats(self) -> dict[BoundPair, int]:
+        """How often each noisy pair should be simulated at its one draw."""
+        paired = (bound for bound in self._simulation.plan.pairs if bound.paired)
+        with np.errstate(all="ignore"):
+            variances = {b: real(self._draws[b.posterior][0]).var(axis=0).ravel() for b in paired}
+        return self._pairer.repeats(variances)
+
+    def scores(self, repeats: Mapping[BoundPair, int]) -> Scores:
+        blocks, sides = self.ranked(), self._pairer.sides(repeats)
+        for bound, block in blocks.items():
+            if bound.paired:
+                columns = np.full((len(PAIRED_COLUMNS), block.columns.shape[1]), np.nan)
+                with suppress(DefinitionError, KeyError):  # The ranks then decide alone.
+                    columns = self._paired(bound, block, sides[bound])
+                blocks[bound] = replace(block, paired=columns)
+        return Scores(tuple(blocks.values()))
+
+    def _block(self, bound: BoundPair) -> Block:
+        key = bound.prior, bound.posterior, bound.pair.prior, bound.pair.posterior
+        if key not in self._blocks:
+            if bound.posterior not in self._draws:
+                self._draws |= self._side.simulated([bound.posterior], 1)
+            simulation = self._simulation
+            values = self._true[bound.prior], self._draws[bound.posterior]
+            labels = common_elements(bound.pair, bound.place, values[0][0], values[1][0])
+            terms = (simulation.prior_side, bound.prior), (self._side, bound.posterior)
+            ranking = rank_present if any_empty([*side for side in values]) else rank_pair
+            seed = simulation.plan.definition.seed
+            self._blocks[key] = ranking(bound.pair, *values, labels, seed, simulation.number, terms)
+        return self._blocks[key]
+
+    def _paired(self, bound: BoundPair, block: Block, sides: Sides) -> Array:
+        """The `PAIRED_COLUMNS` of the block's elements."""
+        assert bound.paired
+        true, own = self._true[bound.prior][0], self._block(bound.paired.own)
+        side = self._simulation.prior_side if bound.paired.at_truth else self._side
+        means, ranks = averaged(*sides), own.columns[: len(COLUMNS)]
+        if not means.shape[1] == ranks.shape[1] == block.columns.shape[1]:  # Empty categories.
+            every = element_names(
+                shape_of(true),
+                common_elements(bound.pair, bound.place, true, self._draws[bound.posterior][0]),
+            )
+            means, ranks = _of(block, means, every), _of(block, ranks, own.labels or every)
+        is_single = np.full(means.shape[1], is_single_prediction(side, *bound.paired.sides))
+        return np.vstack([means, is_single, ranks])
 
 
-def _labels(bound: BoundPair, true: Array, draws: Array) -> Labels | None:
-    pair = bound.pair
-    if shape_of(true) != shape_of(draws):
-        lacks_size = true.ndim == 1 and pair.family == "automatic"
-        raise bound.place.error(
-            f"`{pair.prior}` is {describe(shape_of(true))} on the prior side, but "
-            f"`{pair.posterior}` is {describe(shape_of(draws))} on the posterior side."
-            + (" `size=` draws a vector." if lacks_size else "")
-        )
-    try:
-        return common_labels([real(true), real(draws)])
-    except BadValue as error:
-        raise bound.place.error(f"`{pair.prior}` against `{pair.posterior}`: {error}") from None
+def _of(block: Block, columns: Array, labels: Sequence[str]) -> Array:
+    """Those columns for the block's elements. Raises `KeyError` if one is not among the labels."""
+    positions = dict(zip(labels, range(columns.shape[1]), strict=False))
+    return columns[:, [positions[label] for label in element_names(block.shape, block.labels)]]

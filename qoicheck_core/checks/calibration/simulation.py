@@ -113,10 +113,14 @@ class Simulation:
         return self._side
 
     def true_sides(self, times: int) -> dict[Node, list[Array]]:
-        """The prior side of every pair, evaluated once."""
+        """The prior side of every pair, and where it can be had, that of its own ranks."""
         if times not in self._true_sides:
-            roots = (bound.prior for bound in self.plan.pairs)
-            self._true_sides[times] = self.prior_side.simulated(roots, times)
+            roots = [bound.prior for bound in self.plan.pairs]
+            own = [bound.paired.own.prior for bound in self.plan.pairs if bound.paired]
+            try:
+                self._true_sides[times] = self.prior_side.simulated([*roots, *own], times)
+            except DefinitionError:
+                self._true_sides[times] = self.prior_side.simulated(roots, times)
         return self._true_sides[times]
 
     def _numbers(self, names: list[str]) -> dict[str, Array]:

@@ -1,14 +1,16 @@
 """A check of values that other software produced. It ranks them, and fits nothing."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
 from qoicheck_core.base import limits
 from qoicheck_core.base.arrays import Array
-from qoicheck_core.base.errors import Place, suggestion
+from qoicheck_core.base.errors import Place
 from qoicheck_core.checks.kind import Runner, Settings
-from qoicheck_core.checks.ranks.pairing import check_comparisons, listed_pairs
+from qoicheck_core.checks.ranks.confirming import replicates_to_confirm
+from qoicheck_core.checks.ranks.pairing import among_values, check_comparisons, listed_pairs
 from qoicheck_core.checks.ranks.ranking import rank_pair
 from qoicheck_core.checks.ranks.scores import COLUMNS, Block, Scores
 from qoicheck_core.definition.fields import Definition
@@ -32,7 +34,8 @@ class UploadedRanks(Runner):
         elements = read_values(definition.values or "")
         for element in elements:
             self._quantities.setdefault(element.quantity, {})[element.label] = element
-        self._count = self._replicates(max(element.replicates for element in elements))
+        self._given = max(element.replicates for element in elements)
+        self._count = self._replicates(self._given)
         self._max_rank = self._scale(elements)
         self._pairs = self._find_pairs()
         sizes = [(p.prior, Place(FIELD), len(self._quantities[p.prior])) for p in self._pairs]
@@ -43,6 +46,9 @@ class UploadedRanks(Runner):
             self._definition,
             engine=None,
             replicates=self._count,
+            replicates_to_confirm=replicates_to_confirm(
+                self._definition, self._count, lambda wanted: wanted <= self._given
+            ),
             max_rank=self._max_rank,
             pairs=tuple(self._pairs),
             quantities=tuple(self._quantities),
@@ -110,12 +116,7 @@ class UploadedRanks(Runner):
         return list(pairs.values())
 
     def _listed(self, family: Family) -> list[Pair]:
-        def known(name: str, field: str) -> str:
-            if name not in self._quantities:
-                advice = suggestion(name, self._quantities)
-                raise Place(field).error(f"`values` has no entry `{name}`.{advice}")
-            return name
-
+        known = partial(among_values, self._quantities)
         return [
             self._pair(*names, family) for names in listed_pairs(self._definition, family, known)
         ]

@@ -1,14 +1,17 @@
 """Each comparison's p-value, verdict and diagnosis."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import get_args
 
 import numpy as np
 
+from qoicheck_core.checks.paired.gap import EITHER_WAY
+from qoicheck_core.checks.paired.records import Paired
 from qoicheck_core.checks.ranks.gaps import Gap
 from qoicheck_core.checks.ranks.records import Comparison, Verdict
 from qoicheck_core.checks.ranks.series import FEWEST_RANKS, Series
-from qoicheck_core.checks.ranks.summaries import summarise
+from qoicheck_core.checks.ranks.summaries import summarise, summarise_gap, summarise_same
 from qoicheck_core.records.outline import Family
 from qoicheck_core.statistics.multiplicity import holm
 from qoicheck_core.statistics.uniformity import detectable_gap, p_value
@@ -17,15 +20,29 @@ NAN_CAUSES = "Look for an empty selection, weights that sum to 0, or the log of 
 
 
 def compare(
-    all_series: Sequence[Series], max_rank: int, alpha: float, sampler_cause: str = ""
+    all_series: Sequence[Series],
+    max_rank: int,
+    alpha: float,
+    sampler_cause: str = "",
+    tolerance: float = 0.1,
+    level: float | None = None,
 ) -> list[Comparison]:
-    """A comparison for each series. `sampler_cause` says how the sampler may explain a failure."""
+    """A comparison for each series. `sampler_cause` says how the sampler may explain a failure.
+
+    Ranks fail below the `level`, which is `alpha` unless a marginal failure is being confirmed.
+    """
+    level = level or alpha
     notes = [_why_undetermined(series) for series in all_series]
+    pairings = paired(all_series, tolerance)
+    deciding = [*map(_deciding, all_series, pairings, strict=True)]
     tested = np.array(
         [not note and not s.all_tied.all() for s, note in zip(all_series, notes, strict=True)], bool
     )
-    p = np.full(len(all_series), np.nan)
-    p[tested] = [p_value(all_series[i].rank, max_rank) for i in np.flatnonzero(tested).tolist()]
+    plotted, p = np.full((2, len(all_series)), np.nan)
+    for i in np.flatnonzero(tested).tolist():
+        plotted[i] = p[i] = p_value(all_series[i].rank, max_rank)
+        if deciding[i] is not all_series[i]:
+            p[i] = 1 if deciding[i].all_tied.all() else p_value(deciding[i].rank, max_rank)
 
     # The two families of claims share alpha, so that 1,000 parameters do not drown one claim.
     families = np.array([series.pair.family for series in all_series], str)
@@ -36,25 +53,77 @@ def compare(
         share = 1 if family == "explore" else sharing
         adjusted[members] = np.minimum(share * holm(p[members]), 1)
         # Holm's first step: the level at which one fails while the others hold.
-        levels[members] = alpha / max(share * members.sum(), 1)
+        levels[members] = level / max(share * members.sum(), 1)
 
     comparisons = []
     for i, series in enumerate(all_series):
-        untested = Comparison(
+        found = Comparison(
             **dict(series.pair),
             element=series.element,
             claim=series.pair.family != "explore",
             verdict="undetermined" if notes[i] else "constant",
+            decided_by="ranks",
+            paired=pairings[i],
             replicates=len(series.usable_ranks),
             summary=notes[i] or "Both sides are always the same number.",
         )
         with np.errstate(all="ignore"):
             gap = Gap(series, max_rank)
-            fields = _gap_fields(gap) if untested.replicates > 1 else {}
+            fields = _gap_fields(gap) if found.replicates > 1 else {}
             if tested[i]:
-                fields |= _test_fields(gap, p[i], adjusted[i], alpha, levels[i], sampler_cause)
-        comparisons.append(Comparison.model_validate(dict(untested) | fields))
+                verdict: Verdict = "suspect" if p[i] < alpha else "pass"
+                fields |= {
+                    "verdict": "fail" if adjusted[i] < level else verdict,
+                    "p_value": plotted[i],
+                    "p_adjusted": adjusted[i],
+                    "detectable_gap": detectable_gap(len(series.rank), max_rank, levels[i]),
+                }
+            found = Comparison.model_validate(dict(found) | fields)
+            if tested[i]:
+                own = gap if deciding[i] is series else Gap(deciding[i], max_rank)
+                found = _decided(found, gap, own, alpha, sampler_cause)
+        comparisons.append(found)
     return comparisons
+
+
+def paired(all_series: Sequence[Series], tolerance: float) -> list[Paired | None]:
+    """Each one's paired comparison. The claims share their chance of a false `differ`."""
+    noisy = Counter(
+        s.pair.family == "explore" for s in all_series if s.paired and s.paired.gap.noise.any()
+    )
+    return [
+        s.paired.gap.judged(tolerance, noisy[s.pair.family == "explore"] or 1) if s.paired else None
+        for s in all_series
+    ]
+
+
+def _deciding(series: Series, found: Paired | None) -> Series:
+    """The ranks that count. Between sides that are the same, only a grid's noise could show."""
+    is_same = found and found.verdict == "same"
+    if is_same and series.paired and not series.paired.is_single:
+        return series if _why_undetermined(series.paired.own) else series.paired.own
+    return series
+
+
+def _decided(c: Comparison, gap: Gap, own: Gap, alpha: float, sampler_cause: str) -> Comparison:
+    """The comparison with what decides it, its diagnosis and its summary."""
+    if c.paired and c.paired.verdict == "differ":
+        is_one_way = not c.paired.in_words.startswith(EITHER_WAY)
+        shows = (c.p_value or 0) < alpha
+        return c.changed(
+            verdict="fail",
+            decided_by="paired",
+            diagnosis=gap.diagnosis if shows else "shifted" if is_one_way else "shape",
+            summary=summarise_gap(c, gap if shows else None),
+        )
+    if c.verdict == "fail" and not (c.paired and c.paired.verdict == "same") and gap.is_noise:
+        c = c.changed(verdict="noisy")
+    summary = summarise(own, c.verdict, c.detectable_gap or 0, sampler_cause)
+    return c.changed(
+        decided_by="ranks" if own is gap else "own_ranks",
+        diagnosis=own.diagnosis if c.verdict in ("fail", "suspect") else None,
+        summary=summary if own is gap else summarise_same(c, summary),
+    )
 
 
 def severity(comparison: Comparison) -> tuple[int, bool, float]:
@@ -76,20 +145,3 @@ def _gap_fields(gap: Gap) -> dict[str, object]:
         return {"bias": gap.bias}
     names = "bias", "bias_interval", "spread", "contraction", "ecdf_gap", "coverage_90"
     return {name: getattr(gap, name) for name in (*names, "noise_share")}
-
-
-def _test_fields(
-    gap: Gap, p: float, adjusted: float, alpha: float, level: float, sampler_cause: str
-) -> dict[str, object]:
-    verdict: Verdict = "fail" if adjusted < alpha else "suspect" if p < alpha else "pass"
-    if verdict == "fail" and gap.is_noise:
-        verdict = "noisy"
-    detectable = detectable_gap(len(gap.series.rank), gap.max_rank, level)
-    return {
-        "verdict": verdict,
-        "p_value": p,
-        "p_adjusted": adjusted,
-        "detectable_gap": detectable,
-        "diagnosis": gap.diagnosis if verdict in ("fail", "suspect") else None,
-        "summary": summarise(gap, verdict, detectable, sampler_cause),
-    }

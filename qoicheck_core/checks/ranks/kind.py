@@ -5,13 +5,17 @@ from collections.abc import Mapping, Sequence
 from qoicheck_core.base.errors import Problem
 from qoicheck_core.base.refusals import NotFound
 from qoicheck_core.base.tables import Table, counted
-from qoicheck_core.checks.kind import EndedCheck, Kind, StoredCheck
-from qoicheck_core.checks.ranks.conclusion import conclude, stopped_early
+from qoicheck_core.checks.kind import EndedCheck, Kind, Payloads, StoredCheck
+from qoicheck_core.checks.ranks import trouble
+from qoicheck_core.checks.ranks.conclusion import conclude
+from qoicheck_core.checks.ranks.confirming import is_marginal
 from qoicheck_core.checks.ranks.plot_data import RankPlotData
-from qoicheck_core.checks.ranks.records import FIRST_FITS, Result
+from qoicheck_core.checks.ranks.records import FIRST_FITS, SECOND_LOOKS, Result
 from qoicheck_core.checks.ranks.series import collect, stored_series
+from qoicheck_core.checks.ranks.so_far import clear_gaps
 from qoicheck_core.checks.ranks.tables import KEY, tables
 from qoicheck_core.definition.fields import Definition
+from qoicheck_core.records.outline import Outline
 from qoicheck_core.records.replicates import Replicate
 
 _ALARMING_RHAT = 1.05
@@ -19,20 +23,39 @@ _ALARMING_RHAT = 1.05
 
 class RanksKind(Kind[Result]):
     result_type = Result
-    failures_to_judge = FIRST_FITS
+    failures_to_judge = SECOND_LOOKS
     key = KEY
     live_plot = "ecdf_diff"
 
     def likely_fits(self, definition: Definition) -> int | None:
         return definition.replicates
 
-    def reason_to_stop(self, failures: Sequence[Replicate], total: int) -> Problem | None:
+    def reason_to_stop(self, outline: Outline, failures: Sequence[Replicate]) -> Problem | None:
         first = [record for record in failures if record.replicate <= FIRST_FITS]
-        return stopped_early(first) if len(first) == min(total, FIRST_FITS) else None
+        all_failed = len(first) == min(outline.replicates, FIRST_FITS)
+        return trouble.stopped_early(outline, first) if all_failed else None
+
+    def last_needed(
+        self, outline: Outline, failures: Sequence[Replicate], unscored: Sequence[int], total: int
+    ) -> int:
+        return trouble.last_needed(outline, failures, unscored, total)
+
+    def gaps_so_far(
+        self, outline: Outline, records: Sequence[Replicate], payloads: Payloads
+    ) -> list[str]:
+        return clear_gaps(outline, records, collect(outline.pairs, payloads))
 
     def conclude(self, check: EndedCheck) -> Result:
         definition, outline, records, payloads = check
         return conclude(definition, outline, records, collect(outline.pairs, payloads))
+
+    def goes_on_to(self, check: EndedCheck, result: Result) -> int | None:
+        is_sound = not trouble.why_unranked(check.outline, check.records)
+        goes_on = is_sound and is_marginal(check.outline, result)
+        return check.outline.replicates_to_confirm if goes_on else None
+
+    def headline(self, result: Result) -> str:
+        return result.headline or ""
 
     def tables(self, result: Result, names: str = "") -> list[Table]:
         return tables(result, names)
@@ -58,7 +81,9 @@ class RanksKind(Kind[Result]):
         return {"ranks": "The ranks"}
 
     def plots(self, result: Result | None) -> Sequence[str]:
-        return "ecdf_diff", "ecdf", "histogram", "matrix", "coverage", "recovery"
+        paired = ["paired"] if result and any(c.paired for c in result.comparisons) else []
+        ranks = "ecdf_diff", "ecdf", "histogram", "matrix", "coverage", "recovery"
+        return (*paired, *ranks) if result and result.populations else (*ranks, *paired)
 
     def plot_data(self, check: StoredCheck[Result], names: str = "") -> RankPlotData:
         series = stored_series(check.outline, check.payloads)

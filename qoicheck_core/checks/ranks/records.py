@@ -5,11 +5,13 @@ from typing import Literal
 from pydantic import Field
 
 from qoicheck_core.base.frozen import Finite, Frozen
+from qoicheck_core.checks.paired.records import Paired, Populations
 from qoicheck_core.records.conclusion import CheckVerdict, Conclusion
 from qoicheck_core.records.diagnostics import Tuning
-from qoicheck_core.records.outline import Family
+from qoicheck_core.records.outline import Family, Meaning
 
 FIRST_FITS = 10  # A check stops if none of so many first replicates can be ranked.
+SECOND_LOOKS = 40  # Among so many first replicates, a fit that is far off gets more chains.
 
 Verdict = Literal["fail", "undetermined", "noisy", "suspect", "pass", "constant"]  # Worst first.
 Diagnosis = Literal["shifted", "too_narrow", "too_wide", "shape"]
@@ -32,10 +34,12 @@ class Comparison(Frozen):
     family: Family
     verdict: Verdict
     diagnosis: Diagnosis | None = Field(default=None, description="Of a `fail` or a `suspect`")
+    decided_by: Literal["paired", "own_ranks", "ranks"] | None = None
+    paired: Paired | None = Field(default=None, description="Null if the sides cannot be paired")
     summary: str
     replicates: int = Field(description="How many ranks it has")
-    p_value: Finite = None
-    p_adjusted: Finite = None
+    p_value: Finite = Field(default=None, description="Of the plotted ranks")
+    p_adjusted: Finite = Field(default=None, description="Of the ranks that decide")
     bias: Finite = Field(default=None, description="Mean of (posterior mean - prior value)")
     bias_interval: tuple[float, float] | None = Field(default=None, description="At 95%")
     spread: Finite = Field(
@@ -57,11 +61,29 @@ class Comparison(Frozen):
         return self.prior + index if same else f"{self.prior}{index} vs {self.posterior}{index}"
 
 
-class Result(Conclusion):
-    """The result of a calibration check, or of an external one."""
+class Answer(Conclusion):
+    """The result of a check that compares quantities."""
 
     verdict: CheckVerdict
+    headline: str | None = Field(default=None, description="The answer in plain words")
+    meanings: tuple[Meaning, ...] | None = Field(default=None, description="Of the listed names")
+    populations: Populations | None = Field(default=None, description="Names that are the `same`")
     comparisons: tuple[Comparison, ...]
+    tolerance: float | None = None
+
+
+class Confirmation(Frozen):
+    """A marginal failure, after which the check went on."""
+
+    after: int = Field(description="Replicates")
+    replicates: int = Field(description="In all")
+    alpha: float = Field(description="The level at which they were all judged")
+
+
+class Result(Answer):
+    """The result of a calibration check, or of an external one."""
+
+    confirmation: Confirmation | None = Field(default=None, description="Null unless it went on")
     detectable_gap: float | None = Field(description="The largest among the claims")
     tuning: Tuning | None = Field(default=None, description="What the pilots chose")
     max_rank: int

@@ -12,6 +12,8 @@ from qoicheck_core.language.arrays import Shape
 from qoicheck_core.language.marks import Labels
 
 COLUMNS = ("rank", "prior_value", "posterior_mean", "posterior_variance", "all_tied")
+# The two sides at one draw, and then the `COLUMNS` of one of them against itself.
+PAIRED_COLUMNS = ("first", "second", "noise", "is_single", *COLUMNS)
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,7 @@ class Block:
     shape: Shape
     labels: Labels | None
     columns: Array
+    paired: Array | None = None  # The `PAIRED_COLUMNS`.
 
 
 @dataclass(frozen=True)
@@ -33,9 +36,12 @@ class Scores:
     blocks: tuple[Block, ...]
 
     def to_bytes(self) -> bytes:
-        """A JSON line of each block's shape, labels and width, then little-endian float64."""
-        layout = [(block.shape, block.labels, len(block.columns)) for block in self.blocks]
-        numbers = (block.columns.astype("<f8").tobytes() for block in self.blocks)
+        """A JSON line of each block's shape, labels and widths, then little-endian float64."""
+        parts = [[x for x in (b.columns, b.paired) if x is not None] for b in self.blocks]
+        layout = [
+            (b.shape, b.labels, *map(len, x)) for b, x in zip(self.blocks, parts, strict=True)
+        ]
+        numbers = (x.astype("<f8").tobytes() for own in parts for x in own)
         return b"".join([json.dumps(layout, separators=(",", ":")).encode(), b"\n", *numbers])
 
 
@@ -51,8 +57,9 @@ def stacked(stored: Iterable[tuple[int, bytes]]) -> Iterator[tuple[Array, list[B
         for position, number in enumerate(order):
             table[:, position] = np.frombuffer(by_number.pop(number), "<f8")
         blocks, start = [], 0
-        for shape, labels, width in json.loads(layout):
+        for shape, labels, *widths in json.loads(layout):
             size = math.prod(shape)
-            columns = table[start : (start := start + width * size)]
-            blocks.append(Block(tuple(shape), labels, columns.reshape(width, size, len(order))))
+            columns = table[start : (start := start + sum(widths) * size)]
+            parts = np.split(columns.reshape(sum(widths), size, len(order)), widths[:-1])
+            blocks.append(Block(tuple(shape), labels, *parts))
         yield np.array(order), blocks

@@ -5,7 +5,7 @@ import io
 import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from pydantic_core import to_json
@@ -13,7 +13,8 @@ from pydantic_core import to_json
 from qoicheck_core.base.arrays import Array
 from qoicheck_core.base.refusals import NotFound
 from qoicheck_core.checks.kind import Payloads
-from qoicheck_core.checks.ranks.scores import COLUMNS, stacked
+from qoicheck_core.checks.paired.gap import PairedGap
+from qoicheck_core.checks.ranks.scores import COLUMNS, PAIRED_COLUMNS, stacked
 from qoicheck_core.language.labels import element_names
 from qoicheck_core.records.outline import Outline, Pair
 
@@ -37,6 +38,15 @@ class SecondSimulation:
 
 
 @dataclass(frozen=True)
+class PairedSeries:
+    """The two sides at one draw of each replicate, and the ranks of one of them against itself."""
+
+    gap: PairedGap
+    is_single: bool  # Whether a side is a single prediction, whose spread is part of the claim.
+    own: Series
+
+
+@dataclass(frozen=True)
 class Series:
     """One element of one pair, over the ranked replicates. A rank is NaN if a value was."""
 
@@ -49,6 +59,7 @@ class Series:
     posterior_variance: Array
     all_tied: Array
     again: SecondSimulation | None = None
+    paired: PairedSeries | None = None
 
     @property
     def usable_ranks(self) -> Array:
@@ -59,33 +70,61 @@ def collect(pairs: Sequence[Pair], stored: Payloads) -> list[Series]:
     """A series for each element of each pair, from the replicates that have that element."""
     pieces: list[dict[str, list[tuple[Array, Array]]]] = [{} for _ in pairs]
     has_labels = dict.fromkeys(pairs, False)
+    is_paired = dict.fromkeys(pairs, False)
     replicates = []
     for numbers, blocks in stacked(stored):
         replicates.append(numbers)
         for pair, by_element, block in zip(pairs, pieces, blocks, strict=True):
             has_labels[pair] |= block.labels is not None
+            is_paired[pair] = block.paired is not None
+            columns = block.columns
+            if block.paired is not None:
+                columns = np.concatenate([columns, block.paired])
             for i, element in enumerate(element_names(block.shape, block.labels)):
-                by_element.setdefault(element, []).append((numbers, block.columns[:, i]))
+                by_element.setdefault(element, []).append((numbers, columns[:, i]))
     series = []
     for pair, by_element in zip(pairs, pieces, strict=True):
         if has_labels[pair] and not by_element:  # It was always empty, and must not pass unseen.
             by_element[""] = [(n, np.full((len(COLUMNS), len(n)), np.nan)) for n in replicates]
+            is_paired[pair] = False
         for element in sorted(
             _testable(by_element) if has_labels[pair] else by_element, key=_natural_order
         ):
             numbers, columns = _in_order(by_element[element])
-            second = columns[len(COLUMNS) :]
-            again = SecondSimulation(*second) if len(second) else None
-            rank, value, mean, variance, tied = columns[: len(COLUMNS)]
-            series.append(
-                Series(pair, element or None, numbers, rank, value, mean, variance, tied, again)
+            columns, paired = np.split(
+                columns, [len(columns) - is_paired[pair] * len(PAIRED_COLUMNS)]
             )
+            one = _series(pair, element or None, numbers, columns)
+            series.append(replace(one, paired=_paired(one, paired)) if len(paired) else one)
     return series
+
+
+def _series(pair: Pair, element: str | None, numbers: Array, columns: Array) -> Series:
+    second = columns[len(COLUMNS) :]
+    again = SecondSimulation(*second) if len(second) else None
+    rank, value, mean, variance, tied = columns[: len(COLUMNS)]
+    return Series(pair, element, numbers, rank, value, mean, variance, tied, again)
+
+
+def _paired(series: Series, columns: Array) -> PairedSeries:
+    first, second, noise, is_single = columns[: -len(COLUMNS)]
+    with np.errstate(all="ignore"):
+        miss = (series.posterior_mean - series.prior_value) ** 2
+    second = np.where(
+        (series.all_tied == 1) & (noise == 0), first, second
+    )  # Only rounding is left.
+    itself = series.pair.changed(prior=series.pair.posterior)
+    ranked = ~np.isnan(is_single)
+    own = _series(
+        itself, series.element, series.replicate[ranked], columns[-len(COLUMNS) :, ranked]
+    )
+    gap = PairedGap(first, second, noise, series.posterior_variance, miss)
+    return PairedSeries(gap, bool(is_single[ranked].any()), own)
 
 
 def stored_series(outline: Outline, payloads: Payloads) -> list[Series]:
     """The series of the replicates that a check has ranked so far."""
-    if not outline.pairs:
+    if not outline.pairs or outline.kind == "agreement":
         raise NotFound(f"A check of the kind `{outline.kind}` has no ranks.")
     return collect(outline.pairs, payloads)
 

@@ -3,7 +3,7 @@
 import math
 
 from qoicheck_core.checks.ranks.gaps import CLEAR, Gap
-from qoicheck_core.checks.ranks.records import Verdict
+from qoicheck_core.checks.ranks.records import Comparison, Verdict
 
 _MORE_ROWS = "give the grid more rows, or average an expected value such as `mu` in place of `y`"
 _NOTABLE_NOISE = 0.1
@@ -24,6 +24,29 @@ def summarise(gap: Gap, verdict: Verdict, detectable_gap: float, sampler_cause: 
     if verdict == "suspect":
         return f"{finding}, which may be chance among this many comparisons: add replicates."
     return f"{finding}; {sampler_cause or _advice(gap)}."
+
+
+def summarise_gap(c: Comparison, gap: Gap | None = None) -> str:
+    """The sentence on sides that differ at the same draws, with the ranks' `gap` if it shows."""
+    assert c.paired
+    size = f", a gap of {c.paired.distance:.2g} posterior SDs" if c.paired.distance else ""
+    sides = f"`{c.posterior}` is {c.paired.in_words} `{c.prior}`"
+    advice = "check the formula, and the population that each side describes"
+    if c.prior == c.posterior:
+        sides = f"Stan's `{c.posterior}` is {c.paired.in_words} its statement"
+        advice = "check that the two mean the same"
+    if gap and gap.diagnosis != "shifted":
+        noise = _noise(gap)
+        advice += f". {_finding(gap)}" + (f", though {noise}" if noise else "")
+    return f"At the same draws, {sides}{size}; {advice}."
+
+
+def summarise_same(c: Comparison, own_ranks: str = "") -> str:
+    """The sentence on sides that are the same, with that on their own ranks unless they pass."""
+    assert c.paired
+    upper = max(c.paired.distance_upper or 0, 0.01)
+    same = f"At the same draws, the sides are the same to within {upper:.2g} posterior SDs."
+    return same if c.verdict == "pass" else f"{same} Its own ranks stray, though. {own_ranks}"
 
 
 def _finding(gap: Gap) -> str:

@@ -20,6 +20,8 @@ from qoicheck_core.fitting.rules import Rules
 from qoicheck_core.model.compiling import real_data_model
 from qoicheck_core.records.outline import Outline
 
+_UNLESS_MEANT = "Unless that is meant, as with weights, what rests on that statement is wrong."
+
 
 class RealDataKind(Kind[Findings]):
     result_type = Findings  # Or a subclass, whose own fields have defaults.
@@ -82,8 +84,12 @@ class RealDataKind(Kind[Findings]):
             draws=pooled.draws,
             sampler=outline.engine and Rules.for_real_data(definition.sampler).sampler,
         )
+        if findings.density and (mismatch := findings.density.in_words):
+            findings = findings.changed(
+                warnings=(f"{mismatch} {_UNLESS_MEANT}", *findings.warnings)
+            )
         findings = self.interpret(findings, evidence)
-        if reason := why_unreliable(fits):
+        if reason := why_unreliable(outline, fits):
             return findings.changed(verdict="undetermined", reason=reason)
         return findings
 

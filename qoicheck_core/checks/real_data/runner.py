@@ -9,7 +9,6 @@ import numpy as np
 from qoicheck_core.base.arrays import Array
 from qoicheck_core.base.errors import DefinitionError, OutOfRange, Problem
 from qoicheck_core.checks.kind import Runner, Settings
-from qoicheck_core.checks.real_data.agreement import disagreement
 from qoicheck_core.checks.real_data.data import RealData
 from qoicheck_core.checks.real_data.evidence import Evidence
 from qoicheck_core.checks.real_data.predictions import Predictions
@@ -19,9 +18,12 @@ from qoicheck_core.fitting.rules import Rules
 from qoicheck_core.fitting.stored import Fetch, StoredFit, stored_or_new
 from qoicheck_core.language.arrays import is_text
 from qoicheck_core.language.streams import stream
+from qoicheck_core.model.density.comparing import Densities
+from qoicheck_core.records.density import DensityGap
 from qoicheck_core.records.outline import Outline
 from qoicheck_core.records.payloads import ReplicateOutput, Values
 from qoicheck_core.records.replicates import Replicate
+from qoicheck_core.stan.funnels import funnels
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,7 @@ def outline_of(whole: RealData, parts: Sequence[Part], examine: Examine) -> Outl
         engine=None if whole.from_prior else dry_runs[0].engine,
         warnings=tuple(dict.fromkeys(*run.warnings for run in dry_runs)),
         replicates=len(parts),
+        funnels=funnels(whole.model.program),
         quantities=tuple(dict.fromkeys(q.name for q in evidence.statistics + evidence.estimates)),
         unchecked=evidence.unchecked,
     )
@@ -72,37 +75,47 @@ class PartRunner(Runner):
         try:
             with _placing_errors(part):
                 data = part.data()
-                numbers = {name: x for name, x in data.fitted.items() if not is_text(x)}
-                output = replace(output, values=Values(numbers).to_bytes())
-                fit, output = self._fit(data, output, fetch)
-                evidence = self.examine(Predictions(data, fit.draws, number))
+                output = with_values(output, data)
+                fit, output = fitted(data, self.outline, output, fetch)
+                evidence = self.examine(predictions := Predictions(data, fit.draws, number))
         except DefinitionError as error:
-            return output.changed(error=error.problems[0])
+            return output.changed(status="failed", error=error.problems[0])
         if part.groups is not None:
             groups = part.groups if data.held_rows is None else part.groups[data.held_rows]
             evidence = evidence.changed(rows=replace(evidence.rows, group=groups))
         if number == 1 and data.model.is_fitted_by_stan:
-            evidence = evidence.changed(warnings=disagreement(data, fit.draws) + evidence.warnings)
+            output = output.changed(density=density_gap(predictions))
         evidence = evidence.changed(label=part.label, fingerprint=self.whole.fingerprint)
-        return replace(output, scores=evidence.to_bytes()).changed(
-            status="unconverged" if fit.record.trouble else "checked", error=fit.record.trouble
-        )
+        return replace(output, scores=evidence.to_bytes())
 
-    def _fit(
-        self, data: RealData, output: ReplicateOutput, fetch: Fetch
-    ) -> tuple[StoredFit, ReplicateOutput]:
-        """The fit, and the output that records it. It is the same for every kind that fits."""
-        model, fallback = data.model, self.outline.fallback
-        rules = Rules.for_real_data(data.definition.sampler)
-        seed = int(stream(data.definition.seed, 0, "sampler").integers(1, 2**31))
-        if not (engine := self.outline.engine):
-            return PriorInference(model, rules.kept, rejecting=False).fit(data.fitted, seed), output
+
+def with_values(output: ReplicateOutput, data: RealData) -> ReplicateOutput:
+    numbers = {name: x for name, x in data.fitted.items() if not is_text(x)}
+    return replace(output, values=Values(numbers).to_bytes())
+
+
+def fitted(
+    data: RealData, outline: Outline, output: ReplicateOutput, fetch: Fetch
+) -> tuple[StoredFit, ReplicateOutput]:
+    """The fit, and the output that records it. It is the same for every kind that fits."""
+    model, fallback = data.model, outline.fallback
+    rules = Rules.for_real_data(data.definition.sampler)
+    seed = int(stream(data.definition.seed, 0, "sampler").integers(1, 2**31))
+    if not (engine := outline.engine):
+        fit = PriorInference(model, rules.kept, rejecting=False).fit(data.fitted, seed)
+    else:
         if data.is_alternative:
             engine = dry_run(model, data.fitted).engine
             engine = "cmdstan" if (engine, fallback) == ("stanli", "cmdstan") else engine
         inference = open_inference(model, engine, rules, rewrites=not fallback)
         with model.placing_rejections():
-            return stored_or_new(inference, data.fitted, seed, None, output, fetch)
+            fit, output = stored_or_new(inference, data.fitted, seed, None, output, fetch)
+    trouble = fit.record.trouble
+    return fit, output.changed(status="unconverged" if trouble else "checked", error=trouble)
+
+
+def density_gap(predictions: Predictions) -> DensityGap:
+    return Densities(predictions.model).gap(predictions.data.fitted, predictions.side)
 
 
 @contextmanager

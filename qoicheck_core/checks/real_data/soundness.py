@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from qoicheck_core.fitting import advice
 from qoicheck_core.records.outline import Outline
 from qoicheck_core.records.replicates import Replicate
 
@@ -11,13 +12,14 @@ _MANY_DIVERGENCES = 0.01  # Of the draws.
 type LabelledFits = Sequence[tuple[str, Replicate]]
 
 
-def why_unreliable(fits: LabelledFits) -> str:
+def why_unreliable(outline: Outline, fits: LabelledFits) -> str:
     """The reason for an `undetermined` verdict. Empty if every fit is sound."""
     if not (unsound := list(_unsound(fits))):
         return ""
     others = f" So are {len(unsound) - 1} more." if len(unsound) > 1 else ""
-    advice = "Do not rely on these figures. Reparameterise the model, or narrow its priors."
-    return f"{unsound[0]}{others} {advice}"
+    diverged = any(r.diagnostics and r.diagnostics.divergences for _, r in fits)
+    remedy = (advice.for_divergences if diverged else advice.for_slow_mixing)(outline)
+    return f"{unsound[0]}{others} Do not rely on these figures. {remedy}"
 
 
 def _unsound(fits: LabelledFits) -> Iterator[str]:
@@ -35,7 +37,10 @@ def cautions(outline: Outline, fits: LabelledFits) -> Iterator[str]:
     """Warnings about trouble that is too slight to leave the check undetermined."""
     found = [r.diagnostics for _, r in fits if r.diagnostics]
     if divergences := sum(d.divergences for d in found):
-        yield f"{divergences} of the draws diverged, so part of the posterior may have been missed."
+        yield (
+            f"{divergences} of the draws diverged, so part of the posterior may have been missed. "
+            + advice.for_divergences(outline)
+        )
     if (rhat := max((d.rhat or 1 for d in found), default=1)) > _RHAT_ADVISED + 0.005:
         yield f"R-hat reaches {rhat:.2f}. More `sampler.draws` would lower it."
     if outline.sampler.method != "nuts" and outline.engine:

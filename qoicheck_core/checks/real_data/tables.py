@@ -1,5 +1,7 @@
 """The statistics and estimates of a check on real data, as tables of text."""
 
+from collections.abc import Iterable
+
 from qoicheck_core.base.tables import Row, Table, number, p_text
 from qoicheck_core.checks.real_data.findings import severity
 from qoicheck_core.checks.real_data.records import Estimate, Findings, Statistic
@@ -8,11 +10,15 @@ from qoicheck_core.checks.real_data.records import Estimate, Findings, Statistic
 def statistic_tables(findings: Findings) -> list[Table]:
     columns = "finding", "statistic", "observed", "replicated", "90% interval", "p"
     statistics = [_row(s) for s in sorted(findings.statistics, key=severity)]
-    estimates = [Row((e.label, *estimate_cells(e))) for e in findings.estimates]
     return [
         Table("Statistics", columns, statistics, labels=2),
-        Table("Quantities that read no outcome", ("name", "mean", "SD", "90% interval"), estimates),
+        estimates_table("Quantities that read no outcome", findings.estimates),
     ]
+
+
+def estimates_table(title: str, estimates: Iterable[Estimate]) -> Table:
+    rows = [Row((e.label, *estimate_cells(e))) for e in estimates]
+    return Table(title, ("name", "mean", "SD", "90% interval"), rows)
 
 
 def span(ends: tuple[float | None, float | None] | None) -> str:

@@ -51,7 +51,7 @@ class PriorSensitivity(RealDataKind):
         evidence = Evidence(draws=predictions.count, estimates=targets.estimates)
         if predictions.data.is_alternative:
             return evidence
-        refuse_other_priors(predictions.model)
+        refuse_other_priors(predictions)
         prior, each, unchecked = scaling.log_priors(predictions)
         if prior is None and not definition.alternatives:
             raise Place("prior").error(_NO_PRIOR)

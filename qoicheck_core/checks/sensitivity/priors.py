@@ -4,13 +4,13 @@ Scaling a hierarchical prior as well would count its top level twice (Kallioinen
 """
 
 from collections.abc import Iterator
-from contextlib import suppress
 
+from qoicheck_core.base.tables import listed
 from qoicheck_core.checks.real_data.predictions import Predictions
+from qoicheck_core.checks.real_data.runner import density_gap
 from qoicheck_core.language.signatures import log_density
 from qoicheck_core.language.syntax import (
     Call,
-    Expression,
     Number,
     Operation,
     Statement,
@@ -20,8 +20,6 @@ from qoicheck_core.language.syntax import (
 from qoicheck_core.model.graph import Node, first_missing
 from qoicheck_core.model.model import Model
 from qoicheck_core.records.outline import Unchecked
-from qoicheck_core.stan.syntax import tree
-from qoicheck_core.stan.syntax.printing import printed
 
 LPRIOR = "lprior"
 
@@ -82,26 +80,10 @@ def _factors(model: Model) -> Iterator[tuple[set[str], set[str]]]:
             yield from ((left, right), (right, left))
 
 
-def refuse_other_priors(model: Model) -> None:
-    """Refuses a prior that `prior` and the program both give in plain numbers, but differently."""
-    in_stan = [s for s in model.program.tree.model.statements if isinstance(s, tree.Tilde)]
-    for statement in model.block("prior"):
-        call, variate = statement.expression, tree.Variable(statement.name)
-        found = [s.distribution for s in in_stan if s.variate == variate]
-        if len(found) == 1 and isinstance(call, Call) and call.name == (stated := found[0]).name:
-            ours = [_number(argument) for argument in call.arguments]
-            with suppress(ValueError):
-                if None not in ours and ours != [float(printed(a)) for a in stated.arguments]:
-                    raise statement.place.error(
-                        f"The Stan program has `{statement.name} ~ {printed(stated)}`. "
-                        "`prior` must say the same."
-                    )
-
-
-def _number(expression: Expression) -> float | None:
-    match expression:
-        case Number(value=value):
-            return value
-        case Operation(symbol="-", operands=(Number(value=value),)):
-            return -value
-    return None
+def refuse_other_priors(predictions: Predictions) -> None:
+    """Refuses a statement of `prior` that is not the program's, since it would be scaled."""
+    for mismatch in density_gap(predictions).statements:
+        if mismatch.field == "prior":
+            theirs = listed([*map(str, mismatch.program)])
+            place = predictions.model.generative[mismatch.name].place
+            raise place.error(f"The Stan program has {theirs}. `prior` must say the same.")

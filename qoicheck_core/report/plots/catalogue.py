@@ -5,13 +5,22 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from qoicheck_core.report.plots.ranks import coverage, ecdf, ecdf_diff, histogram, matrix, recovery
+from qoicheck_core.report.plots.ranks import (
+    coverage,
+    ecdf,
+    ecdf_diff,
+    histogram,
+    matrix,
+    paired,
+    recovery,
+)
 from qoicheck_core.report.plots.real_data import calibration, overlays, sensitivity, statistics
 
 PLOTS: dict[str, tuple[Callable[[Any], Figure], str]] = {
+    "paired": (paired.draw, "The two sides of each pair at the same draws, and the populations"),
     "ecdf_diff": (
         ecdf_diff.draw,
-        "The test itself: a line that leaves its grey band is suspect, or fails",
+        "The ranks: a line that leaves its grey band is suspect, or fails, unless pairing decides",
     ),
     "ecdf": (ecdf.draw, "The ranks' ECDF, which should follow the diagonal"),
     "histogram": (histogram.draw, "The ranks, which should be flat"),

@@ -49,7 +49,7 @@ class Sheet:
         self._step = self._panel[0] + GAP, self._panel[1] + between_rows
         self.width = max(left + columns * self._step[0] - GAP + 0.3, 6.2)
         title = textwrap.wrap(words.title, int(self.width * 7.5)) or [""]
-        notes = textwrap.wrap(words.notes, int(self.width * 14))
+        notes = [*textwrap.wrap(line, int(self.width * 14)) for line in words.notes.split("\n")]
         self.heading = 0.25 + 0.24 * len(title) + 0.16 * len(notes)
         self._corner = left, self.heading + top
         self.height = self._corner[1] + rows * self._step[1] - between_rows + 0.65

@@ -34,8 +34,8 @@ from qoicheck_core.stan.witness.target import TARGET, NotRewritable, without_tar
 
 # One more parameter says how far to go. stanli tries a new model near 0, where a program may well
 # stop, so nothing runs there.
-_STAGE = f"{OURS}stage"
-_DENSITY, _OUTPUTS = 1000, 2000
+STAGE = f"{OURS}stage"
+DENSITY, _OUTPUTS = 1000, 2000
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ class Interpreted:
 
     def at(self, positions: Array, generating: int = 0) -> list[Evaluation]:
         """At points on the unconstrained scale. The first `generating` get generated quantities."""
-        stages = np.where(np.arange(len(positions)) < generating, _OUTPUTS, _DENSITY)
+        stages = np.where(np.arange(len(positions)) < generating, _OUTPUTS, DENSITY)
         try:
             sample = self._posterior.outputs_at(np.column_stack([positions, stages]))
         except Unsupported:
@@ -84,7 +84,7 @@ class Interpreted:
 
     def position(self, point: Point) -> Array:
         """The parameters' values on the unconstrained scale."""
-        return self._posterior.position({**point, _STAGE: np.zeros(())})[:-1]
+        return self._posterior.position({**point, STAGE: np.zeros(())})[:-1]
 
 
 def draw_of(draws: Mapping[str, Array], index: int) -> dict[str, Array]:
@@ -110,7 +110,7 @@ def simulated(program: Program, data: str, seed: int) -> Sample:
 def _refuse_wrong_sizes(program: Program, data: str, point: Point) -> None:
     """stanli passes on a `reject` only from `transformed data`, so the program runs again there."""
     code = guarded(without_target(program.tree))
-    free = tree.rewritten(code.parameters, _free)
+    free = tree.rewritten(code.parameters, unconstrained)
     blocks = code.transformed_data, code.transformed_parameters, code.generated_quantities
     first, second, third = (block.statements for block in blocks)
     statements = *parse_statements(f"real {TARGET} = 0;"), *first, *second, code.model, *third
@@ -143,8 +143,13 @@ def _outputs_mir(program: Program) -> str:
 
 @lru_cache(maxsize=8)
 def _mir(program: Program) -> str:
+    return interpreted_mir(program.tree)
+
+
+def interpreted_mir(code: tree.Tree) -> str:
+    """The MIR of the program as generated quantities, with `STAGE` as its last parameter."""
     try:
-        return _compiled(_as_generated_quantities(guarded(without_target(program.tree))))
+        return _compiled(_as_generated_quantities(guarded(without_target(code))))
     except NotRewritable as error:
         raise unsupported(f"its values cannot be confirmed, since {error}") from None
     except RecursionError:
@@ -161,13 +166,13 @@ def _compiled(program: tree.Tree) -> str:
 def _as_generated_quantities(program: tree.Tree) -> tree.Tree:
     first, before = _hoisted(program.transformed_parameters)
     second, after = _hoisted(program.generated_quantities)
-    stage, target = parse_statements(f"real {_STAGE}; real {TARGET} = 0;")
+    stage, target = parse_statements(f"real {STAGE}; real {TARGET} = 0;")
 
     def from_stage(level: int, *statements: Statement) -> Statement:
-        reached = tree.Binary(">", tree.Variable(_STAGE), tree.Literal(str(level - 1)))
+        reached = tree.Binary(">", tree.Variable(STAGE), tree.Literal(str(level - 1)))
         return tree.If(reached, Block(statements))
 
-    density = from_stage(_DENSITY, *before, program.model)
+    density = from_stage(DENSITY, *before, program.model)
     return replace(
         program,
         parameters=Block((*program.parameters.statements, stage)),
@@ -187,13 +192,16 @@ def _hoisted(block: Block) -> tuple[list[Statement], list[Statement]]:
         if not isinstance(statement, tree.Declare):
             rest.append(statement)
             continue
-        declarations.append(tree.Declare(tree.rewritten(statement.type, _free), statement.name))
+        declarations.append(
+            tree.Declare(tree.rewritten(statement.type, unconstrained), statement.name)
+        )
         if statement.value:
             rest.append(tree.Assign(tree.Variable(statement.name), "=", statement.value))
     return declarations, rest
 
 
-def _free(node: tree.Node) -> tree.Node:
+def unconstrained(node: tree.Node) -> tree.Node:
+    """A type without its constraints. Any other node stays as it is."""
     if not isinstance(node, tree.Type):
         return node
     sizes = node.shape[len(node.array) :]

@@ -68,13 +68,13 @@ def trim(db: Database, most_bytes: int) -> None:
             connection.execute(delete(fits).where(fits.c.key.in_(leaving)))
 
 
-def forget(connection: Connection, check_id: str) -> None:
-    """Removes the fits that only this check uses."""
+def forget(connection: Connection, check_id: str, after: int = 0) -> None:
+    """Removes the fits that only this check's replicates `after` that number use."""
     other = replicates.alias()
+    stays = (other.c.check_id != check_id) | (other.c.number <= after)
     unshared = [
-        ~exists().where(column == fits.c.key, other.c.check_id != check_id)
-        for column in (other.c.fit, other.c.other_fit)
+        ~exists().where(column == fits.c.key, stays) for column in (other.c.fit, other.c.other_fit)
     ]
     for column in (replicates.c.fit, replicates.c.other_fit):
-        own = select(column).where(replicates.c.check_id == check_id)
+        own = select(column).where(replicates.c.check_id == check_id, replicates.c.number > after)
         connection.execute(delete(fits).where(fits.c.key.in_(own), *unshared))

@@ -27,7 +27,7 @@ from qoicheck_core.records.payloads import ReplicateOutput
 from qoicheck_core.records.replicates import Replicate
 from qoicheck_store import fits
 from qoicheck_store.database import Database
-from qoicheck_store.lifecycle import GIVEN_BACK, end, start_again
+from qoicheck_store.lifecycle import GIVEN_BACK, drop_after, end, start_again, tallied
 from qoicheck_store.tables import Now, checks, replicate_values, replicates
 from qoicheck_store.turns import LEASED, OF_CHECK, TO_CONCLUDE, active
 
@@ -202,15 +202,10 @@ def _record(
         connection.execute(insert(replicate_values).values(check_id=check_id), values)
     fits.keep(connection, kept)
 
-    records = [output.record for output in kept]
     done, total, settings, kind_name = connection.execute(
         update(checks)
         .where(checks.c.id == check_id)
-        .values(
-            done=checks.c.done + len(records),
-            failed=checks.c.failed + sum(not record.is_sound for record in records),
-            reused=checks.c.reused + sum(record.reused for record in records),
-        )
+        .values(tallied([output.record for output in kept]))
         .returning(checks.c.done, checks.c.total, checks.c.settings, checks.c.kind)
     ).one()
     kind, of_check = KINDS[kind_name], replicates.c.check_id == check_id
@@ -220,11 +215,22 @@ def _record(
         release = update(replicates).where(of_check, replicates.c.state == "held")
         connection.execute(release.values(state="waiting"))
     if not all(output.scores for output in kept):
-        unscored = of_check & replicates.c.scores.is_(None)
-        if error := kind.reason_to_stop(
-            _ended(connection, unscored, kind.failures_to_judge), total
-        ):
-            end(connection, check_id, "failed", error=error.model_dump_json())
+        _judge_failures(connection, check_id, total)
+
+
+def _judge_failures(connection: Connection, check_id: str, total: int) -> None:
+    """Ends the check with an error, or drops the replicates that can no longer matter."""
+    outline = _outline(connection, check_id)
+    kind = KINDS[outline.kind]
+    unscored = (replicates.c.check_id == check_id) & replicates.c.scores.is_(None)
+    failures = _ended(connection, unscored, kind.failures_to_judge)
+    if error := kind.reason_to_stop(outline, failures):
+        end(connection, check_id, "failed", error=error.model_dump_json())
+        return
+    ended = select(replicates.c.number).where(unscored, replicates.c.state == "done")
+    numbers = connection.scalars(ended.order_by(replicates.c.number)).all()
+    if (last := kind.last_needed(outline, failures, numbers, total)) < total:
+        drop_after(connection, check_id, last)
 
 
 def _ended(connection: Connection, which: ColumnElement[bool], most: int) -> list[Replicate]:

@@ -1,8 +1,9 @@
 """The changes to a check: submitted, then ended once, and perhaps shared or deleted."""
 
 import secrets
+from collections.abc import Sequence
 
-from sqlalchemy import Connection, delete, func, insert, select, update
+from sqlalchemy import ColumnElement, Connection, delete, func, insert, select, update
 
 from qoicheck_core.base import limits
 from qoicheck_core.base.errors import Place, Problem
@@ -13,6 +14,7 @@ from qoicheck_core.definition.fields import Definition
 from qoicheck_core.definition.writing import Written
 from qoicheck_core.records.conclusion import Conclusion
 from qoicheck_core.records.outline import Outline
+from qoicheck_core.records.replicates import Replicate
 from qoicheck_store import fits
 from qoicheck_store.database import Database
 from qoicheck_store.tables import (
@@ -20,7 +22,6 @@ from qoicheck_store.tables import (
     Now,
     checks,
     definitions,
-    replicate_values,
     replicates,
 )
 from qoicheck_store.views import ACTIVE, State
@@ -55,7 +56,6 @@ def submit(
                 kind=definition.kind,
                 state="queued",
                 created_at=Now(),
-                total=outline.replicates,
                 owner=owner,
                 shared=shared,
                 idempotency_key=key,
@@ -64,31 +64,66 @@ def submit(
         )
         texts = {"definition": text, "written": written and written.model_dump_json()}
         connection.execute(insert(definitions).values(check_id=check_id, **texts))
-        connection.execute(
-            insert(replicates).values(check_id=check_id, state="waiting", lost=0),
-            [{"number": number} for number in range(1, outline.replicates + 1)],
-        )
+        _add_replicates(connection, check_id, 0, outline.replicates)
         _hold_second_stage(connection, check_id, outline)
     return check_id
 
 
 def fall_back(db: Database, check_id: str, restarts: int, outline: Outline) -> None:
     """Starts a check again by another outline, unless it has since those `restarts`."""
-    same = checks.c.id == check_id, checks.c.state.in_(ACTIVE), checks.c.restarts == restarts
     with db.writing() as connection:
-        if connection.scalar(select(checks.c.id).where(*same).with_for_update(key_share=True)):
+        if _lock_unless_restarted(connection, check_id, restarts):
             start_again(connection, check_id, outline)
+
+
+def go_on(db: Database, check_id: str, restarts: int, total: int) -> None:
+    """Gives a check more replicates, unless it has them or has restarted meanwhile."""
+    with db.writing() as connection:
+        if (before := _lock_unless_restarted(connection, check_id, restarts)) and before < total:
+            _add_replicates(connection, check_id, before, total)
+            more = update(checks).values(total=total, concluding_until=None)
+            connection.execute(more.where(checks.c.id == check_id))
+
+
+def _lock_unless_restarted(connection: Connection, check_id: str, restarts: int) -> int | None:
+    """Locks a check that is active, and gives its number of replicates."""
+    same = checks.c.id == check_id, checks.c.state.in_(ACTIVE), checks.c.restarts == restarts
+    return connection.scalar(select(checks.c.total).where(*same).with_for_update(key_share=True))
+
+
+def _add_replicates(connection: Connection, check_id: str, after: int, total: int) -> None:
+    connection.execute(
+        insert(replicates).values(check_id=check_id, state="waiting", lost=0),
+        [{"number": number} for number in range(after + 1, total + 1)],
+    )
+
+
+def drop_after(connection: Connection, check_id: str, last: int) -> None:
+    """Removes the later replicates of a locked check, with their values and their fits."""
+    fits.forget(connection, check_id, last)
+    later = replicates.c.check_id == check_id, replicates.c.number > last
+    texts = connection.scalars(
+        select(replicates.c.record).where(*later, replicates.c.state == "done")
+    )
+    ended = [*map(Replicate.model_validate_json, texts)]
+    connection.execute(delete(replicates).where(*later))
+    fewer = update(checks).values(total=last, **tallied(ended, -1))
+    connection.execute(fewer.where(checks.c.id == check_id))
+
+
+def tallied(records: Sequence[Replicate], sign: int = 1) -> dict[str, ColumnElement[int]]:
+    """A check's counts, with these replicates added or taken away."""
+    return {
+        "done": checks.c.done + sign * len(records),
+        "failed": checks.c.failed + sign * sum(not record.is_sound for record in records),
+        "reused": checks.c.reused + sign * sum(record.reused for record in records),
+    }
 
 
 def start_again(connection: Connection, check_id: str, outline: Outline) -> None:
     """Puts every replicate of a locked check back in the queue. Leases on them no longer hold."""
-    fits.forget(connection, check_id)
-    connection.execute(delete(replicate_values).where(replicate_values.c.check_id == check_id))
-    connection.execute(
-        update(replicates)
-        .where(replicates.c.check_id == check_id)
-        .values(**GIVEN_BACK, lost=0, record=None, scores=None, fit=None, other_fit=None)
-    )
+    drop_after(connection, check_id, 0)
+    _add_replicates(connection, check_id, 0, outline.replicates)
     anew = _at_the_start(outline) | {"restarts": checks.c.restarts + 1, "concluding_until": None}
     connection.execute(update(checks).where(checks.c.id == check_id).values(anew))
     _hold_second_stage(connection, check_id, outline)
@@ -104,6 +139,7 @@ def _at_the_start(outline: Outline) -> dict[str, object]:
     """The columns of a check none of whose replicates has ended."""
     return {
         **dict.fromkeys(["done", "failed", "reused"], 0),
+        "total": outline.replicates,
         "outline": outline.model_dump_json(),
         "settings": None if KINDS[outline.kind].first_stage(outline) else "null",
         "drawn_with": DRAWN_WITH,

@@ -1,6 +1,7 @@
 """Everything that reads the record."""
 
 import re
+from functools import lru_cache
 from typing import Any
 
 from sqlalchemy import ColumnElement, Row, func, select
@@ -21,6 +22,7 @@ from qoicheck_store.tables import checks, definitions, fits, replicate_values, r
 from qoicheck_store.views import Check, CheckPage, CheckSummary, ListQuery, Progress
 
 _SUMMARY = [c for c in checks.c if c.key not in ("outline", "result", "settings")]
+_LOOKS = 4, 12, 25, 50, 100, 200  # After so many replicates, a running check is searched for gaps.
 _ABSENT = "There is no check with this id."
 
 
@@ -67,7 +69,20 @@ def seen_by(db: Database, user: str, check_id: str) -> CheckSummary:
 def check(db: Database, check_id: str) -> Check:
     row = _check_row(db, check_id, *_SUMMARY, checks.c.result)
     result = row.result and KINDS[row.kind].result_type.model_validate_json(row.result)
-    return Check(**dict(_summary(row)), result=result)
+    looks = [n for n in _LOOKS if n <= row.done and row.state == "running"]
+    so_far = _gaps_so_far(db, check_id, row.restarts, looks[-1]) if looks else ()
+    return Check(**dict(_summary(row)), so_far=so_far, result=result)
+
+
+@lru_cache(maxsize=256)
+def _gaps_so_far(db: Database, check_id: str, _restarts: int, count: int) -> tuple[str, ...]:
+    ended = replicates.c.check_id == check_id, replicates.c.state == "done"
+    first = select(replicates.c.number, replicates.c.record, replicates.c.scores).where(*ended)
+    with db.reading() as connection:
+        rows = connection.execute(first.order_by(replicates.c.number).limit(count)).all()
+    found = [Replicate.model_validate_json(row.record) for row in rows]
+    scores, plan = [(row.number, row.scores) for row in rows if row.scores], outline(db, check_id)
+    return tuple(KINDS[plan.kind].gaps_so_far(plan, found, scores))
 
 
 def _text(db: Database, check_id: str, column: ColumnElement[str]) -> str:

@@ -17,7 +17,7 @@ ACTIVE = ("queued", "running")
 
 
 class Progress(Frozen):
-    total: int
+    total: int = Field(description="It grows to confirm a failure, and shrinks on an early stop")
     done: int = Field(description="Replicates that have ended, sound or not")
     failed: int = Field(description="Those among `done` that failed or did not converge")
     reused: int = Field(description="Those among `done` whose fit came from the store")
@@ -42,6 +42,7 @@ class CheckSummary(Frozen):
 
 
 class Check(CheckSummary):
+    so_far: tuple[str, ...] = Field(default=(), description="Gaps that are clear while it runs")
     result: AnyResult | None = Field(description="Null until the check has `succeeded`")
 
     @field_validator("result", mode="before")

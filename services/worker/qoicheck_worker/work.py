@@ -202,13 +202,20 @@ class Worker:
         try:
             kind, records = KINDS[check.outline.kind], queries.records(self.db, check_id)
             payloads = queries.payloads(self.db, check_id)
-            result = kind.conclude(EndedCheck(check.definition, check.outline, records, payloads))
+            result = kind.conclude(
+                ended := EndedCheck(check.definition, check.outline, records, payloads)
+            )
+            total = kind.goes_on_to(ended, result)
         except NotFound, OperationalError:
             raise
         except Exception as error:
             log.exception("Could not conclude.", extra={"check": check_id})
             problem = Problem(message=f"The result could not be computed: {error!r}")
             lifecycle.fail(self.db, check_id, problem)
+            return
+        if total:
+            lifecycle.go_on(self.db, check_id, lease.restarts, total)
+            self.wake()
             return
         unwitnessed = [record.replicate for record in records if record.witnessed is False]
         with self._working(check, lease) as (job, tick):

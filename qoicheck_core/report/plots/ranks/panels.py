@@ -5,8 +5,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
 from qoicheck_core.base.arrays import Array
 from qoicheck_core.checks.ranks.comparisons import severity
@@ -31,7 +33,7 @@ class _Look:
     dashes: str = "solid"
 
 
-_LOOKS: dict[Verdict, _Look] = {
+LOOKS: dict[Verdict, _Look] = {
     "pass": _Look("✓ pass", "#0b6aa2", 0.6),
     "suspect": _Look("? suspect", "#a86500", 1.4, "dashed"),
     "noisy": _Look("~ noisy", "#6f42a1", 1.4, "dashdot"),
@@ -58,7 +60,7 @@ class Style:
 
 
 def colour(comparison: Comparison) -> str:
-    return _LOOKS[comparison.verdict].colour
+    return LOOKS[comparison.verdict].colour
 
 
 def draw_lines(axes: Axes, curves: Sequence[Curve], x: Array, y: Callable[[Array], Array]) -> None:
@@ -73,11 +75,19 @@ def unit_ticks(axes: Axes) -> None:
     axes.set_xticks([0, 0.5, 1], ["0", "0.5", "1"])
 
 
+def few_ticks(axes: Axes, ends: Sequence[float]) -> None:
+    """Ticks on both axes, with the digits that tell them apart between those ends."""
+    digits = 3 + int(np.log10(max(1, np.abs(ends).max() / (np.ptp(ends) or np.inf))))
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_locator(MaxNLocator(3, steps=[1, 2, 5, 10]))
+        axis.set_major_formatter(StrMethodFormatter(f"{{x:.{digits + 1}g}}"))
+
+
 def draw_panel(
     axes: Axes, curves: Sequence[Curve], outline: Outline, style: Style, mark_claim: bool = False
 ) -> None:
     curves = sorted(curves, key=lambda curve: severity(curve[0]))
-    worst, look = curves[0][0], _LOOKS[curves[0][0].verdict]
+    worst, look = curves[0][0], LOOKS[curves[0][0].verdict]
     if drawn := [(c, s) for c, s in curves if c.replicates and c.verdict != "constant"]:
         style.paint(axes, drawn, outline)
         axes.tick_params(length=2, pad=2)
@@ -92,6 +102,8 @@ def draw_panel(
         detail = f"{sum(c.verdict == worst.verdict for c, _ in curves)} of {len(curves)}"
     elif worst.p_value is None:
         detail = ""
+    elif worst.decided_by in ("paired", "own_ranks"):
+        detail = "when paired"
     else:
         detail = "p<0.001" if worst.p_value < 0.001 else f"p={worst.p_value:.2g}"
     note = ", ".join(

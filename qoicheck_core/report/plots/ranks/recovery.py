@@ -5,12 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
 from qoicheck_core.checks.ranks.plot_data import Curve, RankPlotData
 from qoicheck_core.checks.ranks.records import Comparison
 from qoicheck_core.records.outline import Outline
-from qoicheck_core.report.plots.ranks.panels import Style, colour, draw_panels
+from qoicheck_core.report.plots.ranks.panels import Style, colour, draw_panels, few_ticks
 from qoicheck_core.report.plots.sheet import LARGEST
 from qoicheck_core.statistics.ranks import thin
 
@@ -36,10 +35,7 @@ def _paint(axes: Axes, curves: Sequence[Curve], _: Outline) -> None:
     bars = np.column_stack([mean - np.sqrt(variance), mean + np.sqrt(variance), mean * np.nan])
     axes.plot(true.repeat(3), bars.ravel(), color=colour(comparison), linewidth=0.4, alpha=0.35)
     axes.plot(true, mean, ".", color=colour(comparison), markersize=2.5)
-    digits = 3 + int(np.log10(max(1, np.abs(ends).max() / (np.ptp(ends) or np.inf))))
-    for axis in (axes.xaxis, axes.yaxis):
-        axis.set_major_locator(MaxNLocator(3, steps=[1, 2, 5, 10]))
-        axis.set_major_formatter(StrMethodFormatter(f"{{x:.{digits + 1}g}}"))
+    few_ticks(axes, ends)
 
 
 def _note(comparison: Comparison) -> str:

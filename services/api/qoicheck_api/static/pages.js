@@ -28,7 +28,7 @@ function makeSortable(table) {
 }
 
 async function follow(section) {
-  const [heading, bar, words] = section.children;
+  const [heading, bar, words, gaps] = section.children;
   const plot = document.getElementById("so-far");
   for (let turn = 0; ; turn++) {
     await new Promise((resume) => setTimeout(resume, turn < 20 ? 500 : 1500));
@@ -37,10 +37,11 @@ async function follow(section) {
       words.textContent = "The server is not answering. Trying again.";
       continue;
     }
-    const { state, progress } = await reply.json();
+    const { state, progress, so_far } = await reply.json();
     if (state !== "queued" && state !== "running") return location.reload();
     heading.textContent = state === "queued" ? "Queued" : "Running";
-    bar.value = progress.done;
+    Object.assign(bar, { max: progress.total, value: progress.done });
+    gaps.textContent = so_far.length ? `So far: ${so_far.join(" ").replaceAll("`", "")}` : "";
     words.textContent = `${progress.done} of ${progress.total} fits have ended.`
       + (progress.failed ? ` ${progress.failed} of them could not be used.` : "");
     if (plot?.complete && !document.hidden && turn % 8 === 7 && progress.done - progress.failed >= 10) {

@@ -1,0 +1,1 @@
+"""Whether quantities are the same at the draws of one fit."""

@@ -1,0 +1,110 @@
+"""Evaluates both sides of a pair at one draw, as often as their noise needs.
+
+The true values are themselves a draw from the posterior, and have been simulated twice already. So
+they are that draw, unless the posterior side reads something that only Stan computes.
+"""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+import numpy as np
+
+from qoicheck_core.base.arrays import Array
+from qoicheck_core.base.errors import DefinitionError
+from qoicheck_core.checks.calibration.plan import BoundPair
+from qoicheck_core.checks.calibration.simulation import Simulation
+from qoicheck_core.checks.paired.gap import FEWEST_REPEATS, repeats_needed
+from qoicheck_core.checks.paired.noise import affordable_repeats, is_noisy
+from qoicheck_core.language.arrays import real
+from qoicheck_core.model.graph import Node
+from qoicheck_core.model.sides import Side
+
+_TRIAL_REPEATS = 16
+_MOST_ROWS = 1_000_000  # That the repeats of a pair simulate in one replicate.
+
+type Sides = tuple[Array, Array]  # Each by repeat and element.
+
+
+@dataclass(frozen=True)
+class Pairer:
+    """The pairs of one replicate that can be paired."""
+
+    simulation: Simulation
+    posterior_side: Side
+
+    def repeats(self, variances: Mapping[BoundPair, Array]) -> dict[BoundPair, int]:
+        """What each noisy pair needs, by trial simulations that are not judged."""
+        plan = self.simulation.plan
+        noisy = [b for b in plan.pairs if b.paired and is_noisy(*b.paired.sides)]
+        most = {bound: self._affordable(bound) for bound in noisy}
+        tried = self._simulated({b: min(_TRIAL_REPEATS, most[b]) for b in noisy}, "trial")
+        precision = plan.most_replicates, plan.definition.tolerance
+        needed = {
+            bound: repeats_needed(a[:, np.newaxis], b[:, np.newaxis], variances[bound], *precision)
+            for bound, (a, b) in tried.items()
+            if b.shape[1:] == variances[bound].shape
+        }
+        return {bound: min(count, most[bound]) for bound, count in needed.items()}
+
+    def sides(self, repeats: Mapping[BoundPair, int]) -> dict[BoundPair, Sides]:
+        """Each pair's sides, unless they cannot be evaluated in this replicate."""
+        paired = {b: b.paired for b in self.simulation.plan.pairs if b.paired}
+        true = self.simulation.true_sides(FEWEST_REPEATS)
+        found: dict[BoundPair, Sides] = {}
+        wanted = {}
+        for bound, pairing in paired.items():
+            count = repeats.get(bound, FEWEST_REPEATS) if is_noisy(*pairing.sides) else 1
+            if not pairing.at_truth:
+                wanted[bound] = count
+            elif sides := _side_by_side([true.get(node, []) for node in pairing.sides]):
+                found[bound] = sides
+                wanted |= {bound: count - FEWEST_REPEATS} if count > FEWEST_REPEATS else {}
+        for bound, more in self._simulated(wanted, "paired").items():
+            parts = zip(paired[bound].sides, found.get(bound, more), more, strict=True)
+            first, second = (
+                np.vstack([old, new]) if bound in found and is_noisy(node) else new
+                for node, old, new in parts
+            )
+            found[bound] = first, second
+        return found
+
+    def _side(self, bound: BoundPair) -> Side:
+        assert bound.paired
+        return self.simulation.prior_side if bound.paired.at_truth else self.posterior_side
+
+    def _affordable(self, bound: BoundPair) -> int:
+        assert bound.paired
+        return affordable_repeats(self._side(bound), bound.paired.sides, _MOST_ROWS)
+
+    def _simulated(self, counts: Mapping[BoundPair, int], purpose: str) -> dict[BoundPair, Sides]:
+        """Each pair's sides so many times. Pairs that have a side in common share its repeats."""
+        most: dict[tuple[Side, Node], int] = {}
+        for bound, count in counts.items():
+            for node in bound.paired.sides if bound.paired else ():
+                key = self._side(bound), node
+                most[key] = max(most.get(key, 1), count if is_noisy(node) else 1)
+        batches: dict[tuple[Side, int], list[Node]] = {}
+        for (side, node), count in most.items():
+            batches.setdefault((side, count), []).append(node)
+        values: dict[tuple[Side, Node], list[Array]] = {}
+        for (side, count), nodes in batches.items():
+            with suppress(DefinitionError):
+                again = side.at_draws(np.zeros(1, int), purpose, repeats=count)
+                values |= {(side, node): x for node, x in again.simulated(nodes, 1).items()}
+        found = {}
+        for bound in counts:
+            nodes = [*bound.paired.sides] if bound.paired else []
+            if sides := _side_by_side([values.get((self._side(bound), n), []) for n in nodes]):
+                found[bound] = sides
+        return found
+
+
+def _side_by_side(sides: Sequence[Sequence[Array]]) -> Sides | None:
+    """The simulations of each side as its rows. None unless all are of one shape."""
+    if not all(sides) or len({x.shape[1:] for side in sides for x in side}) > 1:
+        return None
+    first, second = (np.concatenate([*map(np.asarray, map(real, side))]) for side in sides)
+    if min(counts := (len(first), len(second))) > 1:
+        first, second = first[: min(counts)], second[: min(counts)]
+    return first.reshape(len(first), first[0].size), second.reshape(len(second), first[0].size)

@@ -1,0 +1,1 @@
+"""Compares the log density that `prior` and `response` imply with the program's."""
