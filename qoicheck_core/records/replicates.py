@@ -24,8 +24,8 @@ class Replicate(Frozen):
     engine_version: str | None = None
     diagnostics: Diagnostics | None = None
     trials: tuple[Trial, ...] = Field(default=(), description="The recipes that a pilot tried")
-    repeats: tuple[int, ...] = Field(
-        default=(), description="How often a first replicate had to simulate each pair at one draw"
+    noise_shares: tuple[float, ...] = Field(
+        default=(), description="In the first replicates, each pair's noise over its variance"
     )
     density: DensityGap | None = Field(default=None, description="Null where it was not compared")
     reused: bool = Field(default=False, description="Whether its fit came from the store")

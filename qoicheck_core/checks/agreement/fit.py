@@ -12,7 +12,7 @@ from qoicheck_core.base.errors import DefinitionError, OutOfRange, Place
 from qoicheck_core.checks.agreement.judging import Sides, judged
 from qoicheck_core.checks.kind import Runner, Settings
 from qoicheck_core.checks.paired import noise
-from qoicheck_core.checks.paired.gap import repeats_needed
+from qoicheck_core.checks.paired.gap import noise_share, repeats_needed
 from qoicheck_core.checks.paired.meanings import meanings
 from qoicheck_core.checks.ranks.pairing import (
     check_comparisons,
@@ -31,7 +31,7 @@ from qoicheck_core.language.arrays import real, shape_of, size_of
 from qoicheck_core.language.labels import element_names
 from qoicheck_core.language.syntax import Name
 from qoicheck_core.model.binding import Binder, by_statements
-from qoicheck_core.model.graph import Given, Node, Rule, reachable
+from qoicheck_core.model.graph import Given, Node, Rule, first_missing, reachable
 from qoicheck_core.model.model import Model
 from qoicheck_core.model.sides import Side
 from qoicheck_core.model.validation.grids import check_grids
@@ -43,6 +43,7 @@ from qoicheck_core.statistics.ranks import thin
 
 _DRAWS, _TRIAL_DRAWS, _TRIAL_REPEATS = 200, 20, 8
 _MOST_ROWS = 100_000_000  # That the repeats of a pair simulate over all the draws.
+_LEEWAY = 1.4  # `same` needs an upper limit of twice the tolerance, and here repeats are the cost.
 _TO_RANK = 20  # The fewest repeats of a single prediction.
 
 
@@ -97,7 +98,10 @@ def _bind(model: Model, absent: Iterable[str]) -> list[_Bound]:
 
     def bound(first: Name, second: Name, family: Family) -> _Bound:
         pair = Pair(prior=str(first), posterior=str(second), family=family)
-        return _Bound(pair, (stated.bind(first), as_fitted.bind(second)), first.place)
+        node = as_fitted.bind(second)
+        if noise.outputs_behind(node) == noise.outputs_behind(own := stated.bind(second)):
+            node = node if first_missing(own) else own  # One node, so that it is simulated once.
+        return _Bound(pair, (stated.bind(first), node), first.place)
 
     def is_hidden(each: _Bound) -> bool:
         return isinstance(each.nodes[1], Given) and isinstance(each.nodes[0], Rule)
@@ -184,8 +188,10 @@ class _Pairs:
                 (f.distance or 0 if f and f.verdict == "differ" else 0 for f in found), default=0
             )
             variance = np.array([gap.variance for gap in sides.gaps()])
-            precision = max(tolerance, least / 4)
-            needed = repeats_needed(sides.first, sides.second, variance, side.draws, precision)
+            precision = max(_LEEWAY * tolerance, least / 4)
+            needed = repeats_needed(
+                noise_share(sides.first, sides.second, variance), side.draws, precision
+            )
             needed = min(
                 needed, noise.affordable_repeats(side, each.nodes, _MOST_ROWS // side.draws)
             )

@@ -43,10 +43,10 @@ class Calibration(RanksKind):
         return PILOTS
 
     def after_first_stage(self, outline: Outline, records: Sequence[Replicate]) -> str:
-        each = np.array([record.repeats for record in records if record.repeats], ndmin=2)
+        each = np.array([record.noise_shares for record in records if record.noise_shares], ndmin=2)
         return Choices(
             tuning=chosen_tuning(outline, records),
-            repeats=tuple(np.ceil(np.sqrt((each**2).mean(axis=0))).astype(int).tolist()),
+            noise_shares=tuple(np.sqrt((each**2).mean(axis=0)).tolist()),
             densities_differ=any(r.density and r.density.statements for r in records),
         ).model_dump_json()
 

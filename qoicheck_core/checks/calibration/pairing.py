@@ -4,9 +4,11 @@ The true values are themselves a draw from the posterior, and have been simulate
 they are that draw, unless the posterior side reads something that only Stan computes.
 """
 
+import math
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import zip_longest
 
 import numpy as np
 
@@ -20,8 +22,10 @@ from qoicheck_core.language.arrays import real
 from qoicheck_core.model.graph import Node
 from qoicheck_core.model.sides import Side
 
-_TRIAL_REPEATS = 16
-_MOST_ROWS = 1_000_000  # That the repeats of a pair simulate in one replicate.
+# The rows that a pair may simulate in one replicate, so that it costs little beside the fit.
+_ROWS, _TIMES_THE_DATA = 100_000, 100
+# With more noise than this, the ranks could not stand in for an unclear pair, so it gets more rows.
+_DISTURBS_RANKS, _IF_DISTURBING = 4, 20
 
 type Sides = tuple[Array, Array]  # Each by repeat and element.
 
@@ -33,19 +37,24 @@ class Pairer:
     simulation: Simulation
     posterior_side: Side
 
-    def repeats(self, variances: Mapping[BoundPair, Array]) -> dict[BoundPair, int]:
-        """What each noisy pair needs, by trial simulations that are not judged."""
-        plan = self.simulation.plan
-        noisy = [b for b in plan.pairs if b.paired and is_noisy(*b.paired.sides)]
-        most = {bound: self._affordable(bound) for bound in noisy}
-        tried = self._simulated({b: min(_TRIAL_REPEATS, most[b]) for b in noisy}, "trial")
-        precision = plan.most_replicates, plan.definition.tolerance
-        needed = {
-            bound: repeats_needed(a[:, np.newaxis], b[:, np.newaxis], variances[bound], *precision)
-            for bound, (a, b) in tried.items()
-            if b.shape[1:] == variances[bound].shape
-        }
-        return {bound: min(count, most[bound]) for bound, count in needed.items()}
+    def repeats(self, noise_shares: Sequence[float]) -> dict[BoundPair, int]:
+        """How often to simulate each pair. The pilots have no `noise_shares`, and measure them."""
+        plan, side = self.simulation.plan, self.posterior_side
+        rows = max(_ROWS, _TIMES_THE_DATA * (side.fitted.rows or 0))
+        found = {}
+        for bound, share in zip_longest(plan.pairs, noise_shares):
+            if bound.paired and is_noisy(*bound.paired.sides):
+                costly = share and share * math.sqrt(plan.most_replicates) > _DISTURBS_RANKS
+                budget = rows * (_IF_DISTURBING if costly else 1)
+                wanted = repeats_needed(
+                    math.inf if share is None else share,
+                    plan.most_replicates,
+                    plan.definition.tolerance,
+                )
+                found[bound] = min(
+                    wanted, affordable_repeats(self._side(bound), bound.paired.sides, budget)
+                )
+        return found
 
     def sides(self, repeats: Mapping[BoundPair, int]) -> dict[BoundPair, Sides]:
         """Each pair's sides, unless they cannot be evaluated in this replicate."""
@@ -54,13 +63,13 @@ class Pairer:
         found: dict[BoundPair, Sides] = {}
         wanted = {}
         for bound, pairing in paired.items():
-            count = repeats.get(bound, FEWEST_REPEATS) if is_noisy(*pairing.sides) else 1
+            count = repeats.get(bound, 1)
             if not pairing.at_truth:
                 wanted[bound] = count
             elif sides := _side_by_side([true.get(node, []) for node in pairing.sides]):
                 found[bound] = sides
                 wanted |= {bound: count - FEWEST_REPEATS} if count > FEWEST_REPEATS else {}
-        for bound, more in self._simulated(wanted, "paired").items():
+        for bound, more in self._simulated(wanted).items():
             parts = zip(paired[bound].sides, found.get(bound, more), more, strict=True)
             first, second = (
                 np.vstack([old, new]) if bound in found and is_noisy(node) else new
@@ -73,11 +82,7 @@ class Pairer:
         assert bound.paired
         return self.simulation.prior_side if bound.paired.at_truth else self.posterior_side
 
-    def _affordable(self, bound: BoundPair) -> int:
-        assert bound.paired
-        return affordable_repeats(self._side(bound), bound.paired.sides, _MOST_ROWS)
-
-    def _simulated(self, counts: Mapping[BoundPair, int], purpose: str) -> dict[BoundPair, Sides]:
+    def _simulated(self, counts: Mapping[BoundPair, int]) -> dict[BoundPair, Sides]:
         """Each pair's sides so many times. Pairs that have a side in common share its repeats."""
         most: dict[tuple[Side, Node], int] = {}
         for bound, count in counts.items():
@@ -90,7 +95,7 @@ class Pairer:
         values: dict[tuple[Side, Node], list[Array]] = {}
         for (side, count), nodes in batches.items():
             with suppress(DefinitionError):
-                again = side.at_draws(np.zeros(1, int), purpose, repeats=count)
+                again = side.at_draws(np.zeros(1, int), "paired", repeats=count)
                 values |= {(side, node): x for node, x in again.simulated(nodes, 1).items()}
         found = {}
         for bound in counts:

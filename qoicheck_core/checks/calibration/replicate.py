@@ -36,7 +36,7 @@ class Choices(Frozen):
     """What the pilots choose for the other replicates."""
 
     tuning: Tuning | None = None
-    repeats: tuple[int, ...] = ()  # For each pair.
+    noise_shares: tuple[float, ...] = ()  # For each pair.
     densities_differ: bool = False
 
 
@@ -78,13 +78,13 @@ class CalibrationRunner(Runner):
     def _scored(
         self, simulation: Simulation, fit: StoredFit, chosen: Choices, output: ReplicateOutput
     ) -> ReplicateOutput:
-        number, pairs = output.record.replicate, self._plan.pairs
+        number = output.record.replicate
         side = simulation.posterior_side(fit.draws, self._plan.definition.max_rank)
         scorer = Scorer(simulation, side)
-        repeats = dict(zip(pairs, chosen.repeats, strict=False)) or scorer.repeats()
-        output = replace(output, scores=scorer.scores(repeats).to_bytes()).changed(status="ranked")
-        if number <= PILOTS and repeats:
-            output = output.changed(repeats=tuple(repeats.get(bound, 0) for bound in pairs))
+        scores = scorer.scores(chosen.noise_shares)
+        output = replace(output, scores=scores.to_bytes()).changed(status="ranked")
+        if number <= PILOTS:
+            output = output.changed(noise_shares=scorer.noise_shares())
         is_due = chosen.densities_differ or number <= PILOTS or number % _DENSITY_SPACING == 0
         if is_due and number <= _MOST_DENSITIES:
             output = output.changed(density=self._densities.gap(simulation.stan_data, side))

@@ -1,6 +1,6 @@
 """Scores one replicate: each prior-side value among its posterior-side draws, and paired."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -11,7 +11,7 @@ from qoicheck_core.base.errors import DefinitionError
 from qoicheck_core.checks.calibration.pairing import Pairer, Sides
 from qoicheck_core.checks.calibration.plan import BoundPair
 from qoicheck_core.checks.calibration.simulation import Simulation
-from qoicheck_core.checks.paired.gap import averaged
+from qoicheck_core.checks.paired.gap import averaged, noise_share
 from qoicheck_core.checks.paired.noise import is_single_prediction
 from qoicheck_core.checks.ranks.pairing import check_comparisons, common_elements
 from qoicheck_core.checks.ranks.ranking import rank_pair, rank_present
@@ -33,21 +33,17 @@ class Scorer:
         check_comparisons(sizes, plan.most_replicates)
         self._draws = posterior_side.simulated((bound.posterior for bound in plan.pairs), times)
         self._blocks: dict[tuple[Node, Node, str, str], Block] = {}
+        self._sides: dict[BoundPair, Sides] = {}
         self._pairer = Pairer(simulation, posterior_side)
 
     def ranked(self) -> dict[BoundPair, Block]:
         """The ranks of every element of every pair."""
         return {bound: self._block(bound) for bound in self._simulation.plan.pairs}
 
-    def repeats(self) -> dict[BoundPair, int]:
-        """How often each noisy pair should be simulated at its one draw."""
-        paired = (bound for bound in self._simulation.plan.pairs if bound.paired)
-        with np.errstate(all="ignore"):
-            variances = {b: real(self._draws[b.posterior][0]).var(axis=0).ravel() for b in paired}
-        return self._pairer.repeats(variances)
-
-    def scores(self, repeats: Mapping[BoundPair, int]) -> Scores:
-        blocks, sides = self.ranked(), self._pairer.sides(repeats)
+    def scores(self, noise_shares: Sequence[float]) -> Scores:
+        """The ranks with the paired sides, which are repeated as those shares of noise need."""
+        blocks = self.ranked()
+        self._sides = sides = self._pairer.sides(self._pairer.repeats(noise_shares))
         for bound, block in blocks.items():
             if bound.paired:
                 columns = np.full((len(PAIRED_COLUMNS), block.columns.shape[1]), np.nan)
@@ -55,6 +51,16 @@ class Scorer:
                     columns = self._paired(bound, block, sides[bound])
                 blocks[bound] = replace(block, paired=columns)
         return Scores(tuple(blocks.values()))
+
+    def noise_shares(self) -> tuple[float, ...]:
+        """Each pair's, as its repeats in `scores` show them."""
+        shares = dict.fromkeys(self._simulation.plan.pairs, 0.0)
+        for bound, (first, second) in self._sides.items():
+            with np.errstate(all="ignore"):
+                variance = real(self._draws[bound.posterior][0]).var(axis=0).ravel()
+            if max(len(first), len(second)) > 1 and len(variance) == first.shape[1]:
+                shares[bound] = noise_share(first[:, np.newaxis], second[:, np.newaxis], variance)
+        return tuple(shares.values()) if any(shares.values()) else ()
 
     def _block(self, bound: BoundPair) -> Block:
         key = bound.prior, bound.posterior, bound.pair.prior, bound.pair.posterior
@@ -83,7 +89,7 @@ class Scorer:
             )
             means, ranks = _of(block, means, every), _of(block, ranks, own.labels or every)
         is_single = np.full(means.shape[1], is_single_prediction(side, *bound.paired.sides))
-        return np.vstack([means, is_single, ranks])
+        return np.vstack([means, np.full(means.shape[1], max(map(len, sides))), is_single, ranks])
 
 
 def _of(block: Block, columns: Array, labels: Sequence[str]) -> Array:

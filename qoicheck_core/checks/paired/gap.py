@@ -15,6 +15,8 @@ FEWEST_REPEATS, MOST_REPEATS = 2, 200
 EITHER_WAY = "typically"  # Starts the words for a gap that has no one direction.
 _STANDARD_ERRORS = 3
 _MOST_UNDEFINED = 0.05
+_OF_A_RARE_EVENT = 1e6  # The noise share of repeats that are all alike, since it has yet to occur.
+_TO_TELL_ELEMENTS_APART = 16  # Repeats.
 # By chance, a gap is this many standard errors wide in under this share of the draws.
 _DWARFING, _DWARFING_BY_CHANCE = 4, 0.2
 _EXPLAINS = 0.7  # Of the squared gap, for a factor or a shift to describe it.
@@ -34,19 +36,24 @@ def averaged(first: Array, second: Array) -> Array:
         return np.array([first.mean(axis=0), second.mean(axis=0), noise])
 
 
-def repeats_needed(
-    first: Array, second: Array, variance: Array, draws: int, tolerance: float
-) -> int:
-    """The repeats at each of so many draws that let `distance_upper` come down to `tolerance`.
+def noise_share(first: Array, second: Array, variance: Array) -> float:
+    """The variance of one repeat's difference over the posterior's, at the noisiest element.
 
-    It is given trial repeats by draw and element, which must not be among those that are judged.
+    The sides are by repeat, draw and element.
     """
     a, b, noise = averaged(first, second)
+    if ((noise == 0).all(axis=0) & (a != b).any(axis=0)).any():
+        return _OF_A_RARE_EVENT
+    repeats = max(len(first), len(second))
     with np.errstate(all="ignore"):
-        shares = np.nan_to_num(noise * max(len(first), len(second)) / variance, posinf=1)
-        share = np.sqrt((shares**2).mean(axis=0)).max(initial=0)
-    if ((noise == 0).all(axis=0) & (a != b).any(axis=0)).any():  # A rare event has yet to occur.
-        return MOST_REPEATS
+        shares = np.nan_to_num(noise * repeats / variance, posinf=1).clip(max=_OF_A_RARE_EVENT)
+    each = np.sqrt((shares**2).mean(axis=0))
+    is_rough = repeats * len(a) < _TO_TELL_ELEMENTS_APART
+    return float(each.mean() if is_rough and each.size else each.max(initial=0))
+
+
+def repeats_needed(share: float, draws: int, tolerance: float) -> int:
+    """The repeats at each of so many draws that let `distance_upper` come down to `tolerance`."""
     needed = 1 + _STANDARD_ERRORS * share * math.sqrt(2 / draws) / tolerance**2
     return max(FEWEST_REPEATS, math.ceil(min(needed, MOST_REPEATS)))
 

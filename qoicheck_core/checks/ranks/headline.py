@@ -60,7 +60,7 @@ class _Words:
             groups = {self._group.get(name, name) for name in pair}
             if failed and (failed[0].claim or len(groups) == 1 or not groups <= told):
                 told |= groups
-                yield f"{self._gap(failed)}{_where(failed, elements)}."
+                yield self._gap(failed, len(elements))
 
     def unsettled(self) -> Iterator[str]:
         """The pairs that no population or gap tells of."""
@@ -74,17 +74,24 @@ class _Words:
             told.add(both)
             if verdicts & {"undetermined", "noisy"}:
                 yield f"Whether `{second}` is `{first}` is undecided."
+            elif all(uppers := [c.paired and c.paired.distance_upper for c in elements]):
+                within = f"to within {max(filter(None, uppers)):.2g} posterior SDs"
+                yield f"`{second}` agrees with `{first}` in their ranks, and {within}."
             else:
-                yield f"The ranks show no difference between `{second}` and `{first}`."
+                yield f"`{second}` agrees with `{first}` in their ranks."
 
-    def _gap(self, failed: Sequence[Comparison]) -> str:
+    def _gap(self, failed: Sequence[Comparison], total: int) -> str:
         worst = max(failed, key=lambda c: (c.paired and c.paired.distance) or 0)
-        index = f"[{worst.element}]" if worst.element else ""
-        first, second = (f"`{name}{index}`" for name in (worst.prior, worst.posterior))
+        first, second = f"`{worst.prior}`", f"`{worst.posterior}`"
         if worst.prior in self._population and worst.prior not in self._described:
             self._described.add(worst.prior)
             first += f", {self._population[worst.prior]}"
-        return f"{second} is {_how(worst)} {first}"
+        if not worst.element:
+            return f"{second} is {_how(worst)} {first}."
+        return (
+            f"In {len(failed):,} of {total:,} elements, {second} is not {first}. At "
+            f"`[{worst.element}]` it is {_how(worst)} that."
+        )
 
 
 def _how(c: Comparison) -> str:
@@ -93,10 +100,6 @@ def _how(c: Comparison) -> str:
     if c.diagnosis == "shifted" and c.bias:
         return f"{abs(c.bias):.2g} {'higher' if c.bias > 0 else 'lower'} than"
     return _DIAGNOSES.get(c.diagnosis or "", "not distributed as")
-
-
-def _where(failed: Sequence[Comparison], elements: Sequence[Comparison]) -> str:
-    return f", and {len(failed):,} of {len(elements):,} elements differ" if elements[1:] else ""
 
 
 def _on_the_fits(comparisons: Sequence[Comparison], *, is_all: bool) -> Iterator[str]:

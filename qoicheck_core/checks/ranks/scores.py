@@ -13,7 +13,7 @@ from qoicheck_core.language.marks import Labels
 
 COLUMNS = ("rank", "prior_value", "posterior_mean", "posterior_variance", "all_tied")
 # The two sides at one draw, and then the `COLUMNS` of one of them against itself.
-PAIRED_COLUMNS = ("first", "second", "noise", "is_single", *COLUMNS)
+PAIRED_COLUMNS = ("first", "second", "noise", "repeats", "is_single", *COLUMNS)
 
 
 @dataclass(frozen=True)

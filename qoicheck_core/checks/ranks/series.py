@@ -107,7 +107,7 @@ def _series(pair: Pair, element: str | None, numbers: Array, columns: Array) -> 
 
 
 def _paired(series: Series, columns: Array) -> PairedSeries:
-    first, second, noise, is_single = columns[: -len(COLUMNS)]
+    first, second, noise, repeats, is_single = columns[: -len(COLUMNS)]
     with np.errstate(all="ignore"):
         miss = (series.posterior_mean - series.prior_value) ** 2
     second = np.where(
@@ -118,7 +118,10 @@ def _paired(series: Series, columns: Array) -> PairedSeries:
     own = _series(
         itself, series.element, series.replicate[ranked], columns[-len(COLUMNS) :, ranked]
     )
-    gap = PairedGap(first, second, noise, series.posterior_variance, miss)
+    # A pilot may have far fewer repeats than turned out to be needed, and would blur the rest.
+    is_rough = 4 * repeats < np.median(np.nan_to_num(repeats))
+    kept = ~is_rough if (~is_rough).sum() > max(FEWEST_RANKS, is_rough.sum()) else slice(None)
+    gap = PairedGap(*(x[kept] for x in (first, second, noise, series.posterior_variance, miss)))
     return PairedSeries(gap, bool(is_single[ranked].any()), own)
 
 
