@@ -33,6 +33,7 @@ benchmark: $(INSTALLED) $(NUTPIE)/$(INSTALLED)
 	$(BIN)/python -m benchmarks.speed
 	PYTHONPATH=tests $(BIN)/python -m benchmarks.service
 	PYTHONPATH=tests $(BIN)/python -m benchmarks.quality
+	PYTHONPATH=tests $(BIN)/python -m benchmarks.verdicts
 
 openapi: $(INSTALLED)
 	$(BIN)/python -c "from qoicheck_api.app import openapi_yaml; print(openapi_yaml(), end='')" > openapi.yaml

@@ -1073,6 +1073,119 @@ paths:
                 title: Response Definition Schema
 components:
   schemas:
+    Agreement:
+      properties:
+        verdict:
+          type: string
+          enum:
+          - pass
+          - fail
+          - undetermined
+          title: Verdict
+        reason:
+          type: string
+          title: Reason
+        warnings:
+          items:
+            type: string
+          type: array
+          title: Warnings
+        unchecked:
+          items:
+            $ref: '#/components/schemas/Unchecked'
+          type: array
+          title: Unchecked
+        density:
+          anyOf:
+          - $ref: '#/components/schemas/Density'
+          - type: 'null'
+          description: The statements against the program
+        fits:
+          $ref: '#/components/schemas/Fits'
+        engine:
+          anyOf:
+          - type: string
+            enum:
+            - stanli
+            - cmdstan
+            - rejection
+          - type: 'null'
+          title: Engine
+        engine_version:
+          anyOf:
+          - type: string
+          - type: 'null'
+          title: Engine Version
+        sampler:
+          anyOf:
+          - $ref: '#/components/schemas/Sampler'
+          - type: 'null'
+        seed:
+          type: integer
+          title: Seed
+        alpha:
+          type: number
+          title: Alpha
+        qoicheck_version:
+          type: string
+          title: Qoicheck Version
+        headline:
+          anyOf:
+          - type: string
+          - type: 'null'
+          title: Headline
+          description: The answer in plain words
+        meanings:
+          anyOf:
+          - items:
+              $ref: '#/components/schemas/Meaning'
+            type: array
+          - type: 'null'
+          title: Meanings
+          description: Of the listed names
+        populations:
+          anyOf:
+          - $ref: '#/components/schemas/Populations'
+          - type: 'null'
+          description: Names that are the `same`
+        comparisons:
+          items:
+            $ref: '#/components/schemas/Comparison'
+          type: array
+          title: Comparisons
+        tolerance:
+          anyOf:
+          - type: number
+          - type: 'null'
+          title: Tolerance
+        estimates:
+          items:
+            $ref: '#/components/schemas/Estimate'
+          type: array
+          title: Estimates
+          description: The posterior of each compared name
+        draws:
+          type: integer
+          title: Draws
+          description: At which the sides were compared
+      type: object
+      required:
+      - verdict
+      - reason
+      - warnings
+      - unchecked
+      - fits
+      - engine
+      - engine_version
+      - sampler
+      - seed
+      - alpha
+      - qoicheck_version
+      - comparisons
+      - estimates
+      - draws
+      title: Agreement
+      description: The result of a check of agreement.
     Check:
       properties:
         id:
@@ -1085,6 +1198,7 @@ components:
           type: string
           enum:
           - calibration
+          - agreement
           - prior_predictive
           - posterior_predictive
           - holdout
@@ -1135,9 +1249,17 @@ components:
           - $ref: '#/components/schemas/Problem'
           - type: 'null'
           description: Why the check `failed`
+        so_far:
+          items:
+            type: string
+          type: array
+          title: So Far
+          description: Gaps that are clear while it runs
+          default: []
         result:
           anyOf:
           - $ref: '#/components/schemas/Result'
+          - $ref: '#/components/schemas/Agreement'
           - $ref: '#/components/schemas/Findings'
           - type: 'null'
           title: Result
@@ -1185,6 +1307,7 @@ components:
           type: string
           enum:
           - calibration
+          - agreement
           - prior_predictive
           - posterior_predictive
           - holdout
@@ -1295,6 +1418,20 @@ components:
           - type: 'null'
           title: Diagnosis
           description: Of a `fail` or a `suspect`
+        decided_by:
+          anyOf:
+          - type: string
+            enum:
+            - paired
+            - own_ranks
+            - ranks
+          - type: 'null'
+          title: Decided By
+        paired:
+          anyOf:
+          - $ref: '#/components/schemas/Paired'
+          - type: 'null'
+          description: Null if the sides cannot be paired
         summary:
           type: string
           title: Summary
@@ -1307,11 +1444,13 @@ components:
           - type: number
           - type: 'null'
           title: P Value
+          description: Of the plotted ranks
         p_adjusted:
           anyOf:
           - type: number
           - type: 'null'
           title: P Adjusted
+          description: Of the ranks that decide
         bias:
           anyOf:
           - type: number
@@ -1375,6 +1514,27 @@ components:
       - replicates
       title: Comparison
       description: The test of one element of one pair.
+    Confirmation:
+      properties:
+        after:
+          type: integer
+          title: After
+          description: Replicates
+        replicates:
+          type: integer
+          title: Replicates
+          description: In all
+        alpha:
+          type: number
+          title: Alpha
+          description: The level at which they were all judged
+      type: object
+      required:
+      - after
+      - replicates
+      - alpha
+      title: Confirmation
+      description: A marginal failure, after which the check went on.
     Definition:
       properties:
         name:
@@ -1387,6 +1547,7 @@ components:
           type: string
           enum:
           - calibration
+          - agreement
           - prior_predictive
           - posterior_predictive
           - holdout
@@ -1551,6 +1712,18 @@ components:
           minimum: 1.0e-06
           title: Alpha
           default: 0.05
+        tolerance:
+          type: number
+          maximum: 10.0
+          minimum: 0.001
+          title: Tolerance
+          description: A gap, in posterior SDs
+          default: 0.1
+        confirm:
+          type: boolean
+          title: Confirm
+          description: Whether a marginal failure gets more replicates
+          default: true
         max_rank:
           type: integer
           minimum: 1.0
@@ -1569,6 +1742,69 @@ components:
       type: object
       title: Definition
       description: 'One check. It is data: no part of it is run as Python.'
+    Density:
+      properties:
+        distance:
+          anyOf:
+          - type: number
+          - type: 'null'
+          title: Distance
+          description: In posterior SDs. Null if nothing was compared
+        statements:
+          items:
+            $ref: '#/components/schemas/Mismatch'
+          type: array
+          title: Statements
+          description: Those that differ
+          default: []
+        unchecked:
+          items:
+            type: string
+          type: array
+          title: Unchecked
+          description: Names whose part is left out
+          default: []
+        verdict:
+          type: string
+          enum:
+          - same
+          - negligible
+          - differ
+          - unchecked
+          title: Verdict
+      type: object
+      required:
+      - distance
+      - verdict
+      title: Density
+      description: The comparison over all the fits that had one, as root mean squares.
+    DensityGap:
+      properties:
+        distance:
+          anyOf:
+          - type: number
+          - type: 'null'
+          title: Distance
+          description: In posterior SDs. Null if nothing was compared
+        statements:
+          items:
+            $ref: '#/components/schemas/Mismatch'
+          type: array
+          title: Statements
+          description: Those that differ
+          default: []
+        unchecked:
+          items:
+            type: string
+          type: array
+          title: Unchecked
+          description: Names whose part is left out
+          default: []
+      type: object
+      required:
+      - distance
+      title: DensityGap
+      description: The comparison over the draws of one fit.
     Diagnostics:
       properties:
         recipe:
@@ -1702,6 +1938,11 @@ components:
             $ref: '#/components/schemas/Unchecked'
           type: array
           title: Unchecked
+        density:
+          anyOf:
+          - $ref: '#/components/schemas/Density'
+          - type: 'null'
+          description: The statements against the program
         fits:
           $ref: '#/components/schemas/Fits'
         engine:
@@ -1735,6 +1976,7 @@ components:
           type: string
           enum:
           - calibration
+          - agreement
           - prior_predictive
           - posterior_predictive
           - holdout
@@ -1990,6 +2232,87 @@ components:
       - row
       - pareto_k
       title: Influential
+    Line:
+      properties:
+        field:
+          type: string
+          title: Field
+        line:
+          anyOf:
+          - type: integer
+          - type: 'null'
+          title: Line
+        source:
+          type: string
+          title: Source
+      type: object
+      required:
+      - field
+      - line
+      - source
+      title: Line
+      description: A line of the definition or of the program.
+    Meaning:
+      properties:
+        name:
+          type: string
+          title: Name
+        formula:
+          type: string
+          title: Formula
+        population:
+          type: string
+          title: Population
+          description: In words, if it is a summary over a grid
+          default: ''
+      type: object
+      required:
+      - name
+      - formula
+      title: Meaning
+      description: What a compared name stands for.
+    Mismatch:
+      properties:
+        field:
+          type: string
+          title: Field
+        line:
+          anyOf:
+          - type: integer
+          - type: 'null'
+          title: Line
+        source:
+          type: string
+          title: Source
+        name:
+          type: string
+          title: Name
+        distance:
+          type: number
+          title: Distance
+        through:
+          items:
+            $ref: '#/components/schemas/Line'
+          type: array
+          title: Through
+          description: The computed statements that it reads
+        program:
+          items:
+            $ref: '#/components/schemas/Line'
+          type: array
+          title: Program
+          description: The program's lines for that name
+      type: object
+      required:
+      - field
+      - line
+      - source
+      - name
+      - distance
+      - through
+      - program
+      title: Mismatch
+      description: A statement whose density is not the one that the program gives its name.
     NoiseShare:
       properties:
         prior:
@@ -2063,6 +2386,7 @@ components:
           type: string
           enum:
           - calibration
+          - agreement
           - prior_predictive
           - posterior_predictive
           - holdout
@@ -2086,17 +2410,40 @@ components:
           type: integer
           title: Replicates
           description: On observed data, the number of fits
+        replicates_to_confirm:
+          anyOf:
+          - type: integer
+          - type: 'null'
+          title: Replicates To Confirm
+          description: In all, after a marginal failure. Null if it cannot go on
         max_rank:
           type: integer
           title: Max Rank
         alpha:
           type: number
           title: Alpha
+        tolerance:
+          type: number
+          title: Tolerance
+          default: 0.1
         pairs:
           items:
             $ref: '#/components/schemas/Pair'
           type: array
           title: Pairs
+          default: []
+        meanings:
+          items:
+            $ref: '#/components/schemas/Meaning'
+          type: array
+          title: Meanings
+          default: []
+        funnels:
+          items:
+            type: string
+          type: array
+          title: Funnels
+          description: The program's centred effects
           default: []
         quantities:
           items:
@@ -2164,6 +2511,53 @@ components:
       - family
       title: Pair
       description: A prior-side name and the posterior-side name that it is ranked among.
+    Paired:
+      properties:
+        verdict:
+          type: string
+          enum:
+          - same
+          - differ
+          - unclear
+          title: Verdict
+        distance:
+          anyOf:
+          - type: number
+          - type: 'null'
+          title: Distance
+          description: The root mean square gap, in posterior SDs
+        distance_upper:
+          anyOf:
+          - type: number
+          - type: 'null'
+          title: Distance Upper
+          description: With 3 standard errors added under the root
+        difference:
+          anyOf:
+          - type: number
+          - type: 'null'
+          title: Difference
+          description: The mean of (posterior side - prior side)
+        relative:
+          anyOf:
+          - type: number
+          - type: 'null'
+          title: Relative
+          description: The root mean square gap over that of the prior side
+        in_words:
+          type: string
+          title: In Words
+          description: Such as `13% lower than`. Empty unless they `differ`
+      type: object
+      required:
+      - verdict
+      - distance
+      - distance_upper
+      - difference
+      - relative
+      - in_words
+      title: Paired
+      description: The posterior side against the prior side at the same draws, without simulation noise.
     Pairing:
       properties:
         prior:
@@ -2187,6 +2581,12 @@ components:
       - posterior
       title: Pairing
       description: Every prior-side name against every posterior-side name.
+    Populations:
+      items:
+        items:
+          type: string
+        type: array
+      type: array
     Problem:
       properties:
         message:
@@ -2237,6 +2637,7 @@ components:
         total:
           type: integer
           title: Total
+          description: It grows to confirm a failure, and shrinks on an early stop
         done:
           type: integer
           title: Done
@@ -2551,6 +2952,18 @@ components:
           title: Trials
           description: The recipes that a pilot tried
           default: []
+        noise_shares:
+          items:
+            type: number
+          type: array
+          title: Noise Shares
+          description: In the first replicates, each pair's noise over its variance
+          default: []
+        density:
+          anyOf:
+          - $ref: '#/components/schemas/DensityGap'
+          - type: 'null'
+          description: Null where it was not compared
         reused:
           type: boolean
           title: Reused
@@ -2633,6 +3046,18 @@ components:
           title: Trials
           description: The recipes that a pilot tried
           default: []
+        noise_shares:
+          items:
+            type: number
+          type: array
+          title: Noise Shares
+          description: In the first replicates, each pair's noise over its variance
+          default: []
+        density:
+          anyOf:
+          - $ref: '#/components/schemas/DensityGap'
+          - type: 'null'
+          description: Null where it was not compared
         reused:
           type: boolean
           title: Reused
@@ -2727,6 +3152,11 @@ components:
             $ref: '#/components/schemas/Unchecked'
           type: array
           title: Unchecked
+        density:
+          anyOf:
+          - $ref: '#/components/schemas/Density'
+          - type: 'null'
+          description: The statements against the program
         fits:
           $ref: '#/components/schemas/Fits'
         engine:
@@ -2756,11 +3186,40 @@ components:
         qoicheck_version:
           type: string
           title: Qoicheck Version
+        headline:
+          anyOf:
+          - type: string
+          - type: 'null'
+          title: Headline
+          description: The answer in plain words
+        meanings:
+          anyOf:
+          - items:
+              $ref: '#/components/schemas/Meaning'
+            type: array
+          - type: 'null'
+          title: Meanings
+          description: Of the listed names
+        populations:
+          anyOf:
+          - $ref: '#/components/schemas/Populations'
+          - type: 'null'
+          description: Names that are the `same`
         comparisons:
           items:
             $ref: '#/components/schemas/Comparison'
           type: array
           title: Comparisons
+        tolerance:
+          anyOf:
+          - type: number
+          - type: 'null'
+          title: Tolerance
+        confirmation:
+          anyOf:
+          - $ref: '#/components/schemas/Confirmation'
+          - type: 'null'
+          description: Null unless it went on
         detectable_gap:
           anyOf:
           - type: number

@@ -26,7 +26,7 @@ def plot_data():
 
 
 @pytest.mark.parametrize(
-    "plot", [name for name in PLOTS if name not in KINDS["external"].plots(None)]
+    "plot", [name for name in PLOTS if name not in (*KINDS["external"].plots(None), "paired")]
 )
 def test_each_plot_belongs_to_a_kind_and_keeps_the_name_as_text(plot_data, plot):
     images = [plots.render(plot, x, "svg") for x in plot_data if plot in x.findings.plots]

@@ -10,7 +10,7 @@ from alembic.migration import MigrationContext
 from sqlalchemy import MetaData, func, insert, select, text, update
 
 from qoicheck_core.base.errors import Problem
-from qoicheck_core.records.diagnostics import Tuning
+from qoicheck_core.checks.calibration.replicate import Choices
 from qoicheck_core.records.payloads import ReplicateOutput
 from qoicheck_core.records.replicates import Replicate
 from qoicheck_store import leases, lifecycle, queries, tables, turns
@@ -19,8 +19,8 @@ from support.checks import define, outline_of
 
 
 def submit(db, replicates, waits_for_pilots=False, **options):
-    sampler = {} if waits_for_pilots else {"method": "laplace"}  # Only NUTS has pilots.
-    definition = define(replicates=replicates, sampler=sampler)
+    kind = "calibration" if waits_for_pilots else "external"
+    definition = define(replicates=replicates, kind=kind)
     return lifecycle.submit(db, definition, outline_of(definition), **options)
 
 
@@ -63,7 +63,7 @@ def test_the_rest_wait_until_the_pilots_have_chosen(db):
         assert (turns.has_work(db), claim(db, check_id, 9)) == (False, None)
         leases.settle(db, lease, ranked(lease))
     rest = claim(db, check_id, 9)
-    assert (rest.numbers, Tuning.model_validate_json(rest.settings).recipe) == (
+    assert (rest.numbers, Choices.model_validate_json(rest.settings).tuning.recipe) == (
         (5, 6, 7, 8, 9),
         "stan",
     )

@@ -69,26 +69,18 @@ class CalibrationRunner(Runner):
             fit, output = self._fit(simulation, chosen.tuning, output, fetch)
             if number <= SECOND_LOOKS and _may_be_stuck(fit, values.true_values):
                 fit, output = self._second_look(simulation, fit, output, fetch)
+            side = simulation.posterior_side(fit.draws, definition.max_rank)
+            is_due = chosen.densities_differ or number <= PILOTS or number % _DENSITY_SPACING == 0
+            if is_due and number <= _MOST_DENSITIES:
+                output = output.changed(density=self._densities.gap(simulation.stan_data, side))
             if trouble := fit.record.trouble:
                 return output.changed(status="unconverged", error=trouble)
-            return self._scored(simulation, fit, chosen, output)
+            scorer = Scorer(simulation, side)
+            output = replace(output, scores=scorer.scores(chosen.noise_shares).to_bytes())
+            shares = scorer.noise_shares() if number <= PILOTS else ()
+            return output.changed(status="ranked", noise_shares=shares)
         except DefinitionError as error:
             return output.changed(error=error.problems[0])
-
-    def _scored(
-        self, simulation: Simulation, fit: StoredFit, chosen: Choices, output: ReplicateOutput
-    ) -> ReplicateOutput:
-        number = output.record.replicate
-        side = simulation.posterior_side(fit.draws, self._plan.definition.max_rank)
-        scorer = Scorer(simulation, side)
-        scores = scorer.scores(chosen.noise_shares)
-        output = replace(output, scores=scores.to_bytes()).changed(status="ranked")
-        if number <= PILOTS:
-            output = output.changed(noise_shares=scorer.noise_shares())
-        is_due = chosen.densities_differ or number <= PILOTS or number % _DENSITY_SPACING == 0
-        if is_due and number <= _MOST_DENSITIES:
-            output = output.changed(density=self._densities.gap(simulation.stan_data, side))
-        return output
 
     def confirm(self, number: int, settings: Settings, fetch: Fetch) -> None:
         simulation = self._simulations.of(number)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 
@@ -34,6 +35,7 @@ class Scorer:
         self._draws = posterior_side.simulated((bound.posterior for bound in plan.pairs), times)
         self._blocks: dict[tuple[Node, Node, str, str], Block] = {}
         self._sides: dict[BoundPair, Sides] = {}
+        self._is_single = cache(is_single_prediction)
         self._pairer = Pairer(simulation, posterior_side)
 
     def ranked(self) -> dict[BoundPair, Block]:
@@ -88,7 +90,9 @@ class Scorer:
                 common_elements(bound.pair, bound.place, true, self._draws[bound.posterior][0]),
             )
             means, ranks = _of(block, means, every), _of(block, ranks, own.labels or every)
-        is_single = np.full(means.shape[1], is_single_prediction(side, *bound.paired.sides))
+        is_single = np.full(
+            means.shape[1], any(self._is_single(side, n) for n in bound.paired.sides)
+        )
         return np.vstack([means, np.full(means.shape[1], max(map(len, sides))), is_single, ranks])
 
 

@@ -15,7 +15,9 @@ def answered[A: Answer](answer: A, outline: Outline, tested_on: str, trouble: st
     """The answer with its words. Any `trouble` with the fits leaves it undetermined."""
     answer = answer.changed(meanings=outline.meanings, tolerance=outline.tolerance)
     if trouble:
-        return answer.changed(verdict="undetermined", reason=trouble, headline=trouble)
+        mismatch = answer.density.in_words if answer.density else ""
+        words = f"{trouble} {mismatch}".strip()
+        return answer.changed(verdict="undetermined", reason=trouble, headline=words)
     answer = answer.changed(populations=populations(answer.comparisons))
     verdict, reason = _verdict(answer.comparisons, tested_on)
     if (density := answer.density) and density.statements:

@@ -8,7 +8,7 @@ from qoicheck_core.definition.fields import Definition
 from qoicheck_core.records.outline import Outline
 
 CERTAIN = 1 / 25  # Of `alpha`: a lower p fails at once.
-_CONFIRMED = 1 / 10
+_STRICTER = 10
 _TIMES = 4
 
 
@@ -24,7 +24,7 @@ def confirmation(outline: Outline, replicates: int) -> Confirmation | None:
     """How a check with so many replicates went on, if it did."""
     if replicates <= outline.replicates:
         return None
-    level = _CONFIRMED * outline.alpha
+    level = outline.alpha / _STRICTER
     return Confirmation(after=outline.replicates, replicates=replicates, alpha=level)
 
 

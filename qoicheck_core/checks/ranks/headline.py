@@ -74,8 +74,8 @@ class _Words:
             told.add(both)
             if verdicts & {"undetermined", "noisy"}:
                 yield f"Whether `{second}` is `{first}` is undecided."
-            elif all(uppers := [c.paired and c.paired.distance_upper for c in elements]):
-                within = f"to within {max(filter(None, uppers)):.2g} posterior SDs"
+            elif all(uppers := [(c.paired and c.paired.distance_upper) or 0 for c in elements]):
+                within = f"to within {max(uppers):.2g} posterior SDs"
                 yield f"`{second}` agrees with `{first}` in their ranks, and {within}."
             else:
                 yield f"`{second}` agrees with `{first}` in their ranks."

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from qoicheck_core.base.errors import Problem
 from qoicheck_core.checks.ranks.records import FIRST_FITS
 from qoicheck_core.fitting import advice
+from qoicheck_core.records.density import Density
 from qoicheck_core.records.diagnostics import RHAT_LIMIT
 from qoicheck_core.records.outline import Outline
 from qoicheck_core.records.replicates import Fits, Replicate
@@ -73,7 +74,8 @@ def stopped_early(outline: Outline, first: Sequence[Replicate]) -> Problem:
         f"The check stopped, since none of its first {len(first)} replicates could be ranked. "
         f"Replicate {example.replicate}: {example.error.message} {_what_to_try(outline, first)}"
     )
-    return example.error.changed(message=message.strip())
+    density = Density.of([r.density for r in first if r.density], outline.tolerance)
+    return example.error.changed(message=f"{message.strip()} {density.in_words}".strip())
 
 
 def sampler_cause(outline: Outline, fits: Fits) -> str:

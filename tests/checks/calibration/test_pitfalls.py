@@ -108,7 +108,8 @@ def test_draws_with_high_autocorrelation_get_more_sampling_and_pass():
     """Trees of depth 1 make NUTS a random walk, here with an autocorrelation near 0.95."""
     ridge = {"real mu;": "real mu; real nu;", "y ~ normal(mu, 2);": "nu ~ normal(mu, 0.6);"}
     prior = "mu ~ normal(0, 1)\nnu ~ normal(mu, 0.6)"
-    run = Run(define(edit=ridge, prior=prior, sampler=RANDOM_WALK, log_lik="0"))
+    ignored = "y ~ normal(0, 2, size=N)"
+    run = Run(define(edit=ridge, prior=prior, sampler=RANDOM_WALK, response=ignored))
     assert run.result.verdict == "pass"
     for record in run.records[4:]:
         assert record.diagnostics.iterations > 1000
@@ -157,7 +158,7 @@ def test_counts_that_overflow_stans_integers_are_counted_and_reported():
         )
     )
     failed = [record for record in run.records if record.status == "failed"]
-    assert 0 < len(failed) == run.result.fits.failed == 30 - run.result.fits.ranked
+    assert 0 < len(failed) == run.result.fits.failed == len(run.records) - run.result.fits.ranked
     assert (failed[0].error.field, failed[0].error.line) == ("response", 2)
     assert "Stan's integers end at 2,147,483,647" in run.result.warnings[0]
     assert run.result.verdict == "undetermined"

@@ -33,14 +33,18 @@ def small():
     return against_a_grid(200, quantities=quantities, explore=explore, replicates=400)
 
 
-def test_an_exact_formula_against_a_small_grid_is_noisy_and_the_check_undetermined(small):
-    assert (small.verdicts["mu vs grid"], small.verdicts["grid vs mu"]) == ("noisy", "noisy")
-    assert small.result.verdict == "undetermined"
-    assert "more rows" in small.result.reason
+def test_an_exact_formula_passes_against_a_small_grid_whose_noise_shows_in_the_ranks(small):
+    for found in (small.comparisons[label] for label in ("mu vs grid", "grid vs mu")):
+        assert (found.verdict, found.p_value < 0.001) == ("pass", True)
+    assert small.result.verdict == "pass"
 
 
-def test_it_passes_once_the_grid_is_large():
-    assert against_a_grid(10_000).result.verdict == "pass"
+def test_it_is_noisy_and_the_check_undetermined_where_repeats_cannot_reach_the_tolerance():
+    run = against_a_grid(200, tolerance=0.001, replicates=200)
+    unclear = [c for c in run.result.comparisons if c.paired and c.paired.verdict == "unclear"]
+    assert {c.verdict for c in unclear} == {"noisy"}
+    assert run.result.verdict == "undetermined"
+    assert "more rows" in run.result.reason
 
 
 def test_noise_share_is_the_grids_part_of_each_sides_variance(small):
@@ -54,7 +58,7 @@ def test_noise_share_is_the_grids_part_of_each_sides_variance(small):
 @pytest.mark.parametrize(
     ("name", "diagnosis", "words"),
     [
-        ("high", "shifted", "higher by 0."),
+        ("high", "shifted", "higher than `mu`"),
         ("narrow", "too_narrow", "times too narrow"),
         ("wide", "too_wide", "times too wide"),
         ("two_points", "shape", "the shapes differ"),

@@ -13,7 +13,13 @@ SITES = GROUPED | {"observed": table(**grouped_columns())}
 )
 def test_a_response_that_is_not_the_programs_is_noticed(kind, mean, warns):
     found = Found(define(SITES, kind=kind, response=f"y ~ normal({mean})"))
-    assert any("different likelihoods" in warning for warning in found.result.warnings) == warns
+    assert (
+        any(
+            "(response, line 1) differs from the program's `y ~ normal(" in warning
+            for warning in found.result.warnings
+        )
+        == warns
+    )
 
 
 def test_sensitivity_refuses_a_prior_that_is_not_the_programs():
