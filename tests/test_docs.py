@@ -17,6 +17,7 @@ from qoicheck_core.language.signatures import usage
 from qoicheck_core.stan.toolchain import install_from_conda_forge
 from support import EXAMPLES, ROOT, servers
 from support.checks import ALPHA, Run
+from support.loop import Ended
 
 DOCS = ROOT / "docs"
 
@@ -65,6 +66,15 @@ def test_the_first_definition_passes_its_formula_and_fails_the_naive_one(tmp_pat
     (path := tmp_path / "check.yaml").write_text(block("definition.md", "yaml"))
     run = Run(Document.from_path(path, {"alpha": ALPHA}).definition)
     assert (run.result.verdict, run.verdicts["simulated vs naive"]) == ("pass", "fail")
+
+
+def test_the_examples_of_agreement_run(tmp_path):
+    headlines = []
+    for text in blocks("agreement.md", "yaml"):
+        (path := tmp_path / "check.yaml").write_text(text)
+        headlines.append(Ended(Document.from_path(path).definition).result.headline)
+    assert re.match(r"`formula` is the mean of `y` .* `naive` is \d+% lower", headlines[0])
+    assert headlines[1] == "`theirs` is 10% higher than `mine`."
 
 
 def test_the_external_example_runs(tmp_path):

@@ -111,6 +111,9 @@ def test_each_check_has_all_that_the_release_reported(store):
     for name, then in RELEASE["checks"].items():
         then = then | {"ranks": rows(then["ranks"])}
         assert without_large_outputs(reported(store, IDS[name]), then) == then, name
+    result = queries.check(store, IDS["calibration"]).result
+    new = result.headline, result.populations, result.density, result.confirmation
+    assert {*new, *(*(c.paired, c.decided_by) for c in result.comparisons)} == {None}
     assert accounts.user_of(store, accounts.hashed(RELEASE["token"])) == "ada"
     assert queries.page(store, "ada", queries.ListQuery(owner="ada")).total == 2
 

@@ -188,9 +188,7 @@ def test_a_check_outlives_the_connection_that_stored_it(db):
     check_id = submit(db, 2)
     other = Database(db.engine.url.render_as_string(hide_password=False))
     other.migrate()
-    assert queries.definition(other, check_id) == define(
-        replicates=2, sampler={"method": "laplace"}
-    )
+    assert queries.definition(other, check_id) == define(replicates=2, kind="external")
     other.engine.dispose()
 
 

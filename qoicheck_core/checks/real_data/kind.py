@@ -20,7 +20,9 @@ from qoicheck_core.fitting.rules import Rules
 from qoicheck_core.model.compiling import real_data_model
 from qoicheck_core.records.outline import Outline
 
-_UNLESS_MEANT = "Unless that is meant, as with weights, what rests on that statement is wrong."
+_UNLESS_MEANT = (
+    "What rests on it is wrong, unless different likelihoods are meant, as with weights."
+)
 
 
 class RealDataKind(Kind[Findings]):

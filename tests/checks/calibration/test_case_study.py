@@ -22,6 +22,12 @@ def test_it_agrees_with_an_independent_implementation(engine):
     ]
     assert (result["engine"], result["fits"]["ranked"]) == (engine, 100)
     assert min(c["p_adjusted"] for c in result["comparisons"] if c["claim"]) > ALPHA
+    assert result["populations"] == [
+        ["marginal", "grid_gaussian", "replicate_gaussian"],
+        ["conditional"],
+        ["grid_uncertainty", "replicate_uncertainty"],
+    ]
+    assert result["headline"].startswith("`marginal` is the mean of `y` over new groups at x = 1")
     cells = {(c["prior"], c["posterior"]): c for c in result["comparisons"]}
     for i, prior in enumerate(KNOWN["names"]):
         for j, posterior in enumerate(KNOWN["names"]):

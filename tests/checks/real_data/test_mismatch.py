@@ -15,7 +15,7 @@ def test_a_response_that_is_not_the_programs_is_noticed(kind, mean, warns):
     found = Found(define(SITES, kind=kind, response=f"y ~ normal({mean})"))
     assert (
         any(
-            "(response, line 1) differs from the program's `y ~ normal(" in warning
+            "differs from the program's `y ~ normal(" in warning
             for warning in found.result.warnings
         )
         == warns
