@@ -17,6 +17,7 @@ from qoicheck_core.definition.document import Document
 from qoicheck_core.definition.fields import Definition
 
 claims = import_module("support.claims")
+FIRST_SEED = 101  # The rules for repeats were settled on lower seeds.
 CASE_STUDY = Path(__file__).parents[1] / "examples/marginal-mean.yaml"
 POPULATIONS = {
     frozenset(["conditional"]),
@@ -29,7 +30,7 @@ def results(fields: dict[str, Any], seeds: int) -> list[Result]:
     run = import_module("support.loop").Ended
     return [
         run(Definition.model_validate(fields | {"seed": seed})).result
-        for seed in range(1, seeds + 1)
+        for seed in range(FIRST_SEED, FIRST_SEED + seeds)
     ]
 
 

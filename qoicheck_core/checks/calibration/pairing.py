@@ -8,6 +8,7 @@ import math
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from itertools import zip_longest
 
 import numpy as np
@@ -16,7 +17,7 @@ from qoicheck_core.base.arrays import Array
 from qoicheck_core.base.errors import DefinitionError
 from qoicheck_core.checks.calibration.plan import BoundPair
 from qoicheck_core.checks.calibration.simulation import Simulation
-from qoicheck_core.checks.paired.gap import FEWEST_REPEATS, repeats_needed
+from qoicheck_core.checks.paired.gap import FEWEST_REPEATS, MOST_REPEATS, repeats_needed
 from qoicheck_core.checks.paired.noise import affordable_repeats, is_noisy
 from qoicheck_core.language.arrays import real
 from qoicheck_core.model.graph import Node
@@ -26,6 +27,8 @@ from qoicheck_core.model.sides import Side
 _ROWS, _TIMES_THE_DATA = 100_000, 100
 # With more noise than this, the ranks could not stand in for an unclear pair, so it gets more rows.
 _DISTURBS_RANKS, _IF_DISTURBING = 4, 20
+# Four pilots understate noise that has heavy tails, so any notable share gets so many rows.
+_NOTABLE, _LEAST_ROWS = 0.02, 20_000
 
 type Sides = tuple[Array, Array]  # Each by repeat and element.
 
@@ -46,14 +49,12 @@ class Pairer:
             if bound.paired and is_noisy(*bound.paired.sides):
                 costly = share and share * math.sqrt(plan.most_replicates) > _DISTURBS_RANKS
                 budget = rows * (_IF_DISTURBING if costly else 1)
-                wanted = repeats_needed(
-                    math.inf if share is None else share,
-                    plan.most_replicates,
-                    plan.definition.tolerance,
-                )
-                found[bound] = min(
-                    wanted, affordable_repeats(self._side(bound), bound.paired.sides, budget)
-                )
+                affordable = partial(affordable_repeats, self._side(bound), bound.paired.sides)
+                share = math.inf if share is None else share
+                wanted = repeats_needed(share, plan.most_replicates, plan.definition.tolerance)
+                if share > _NOTABLE:
+                    wanted = min(max(wanted, affordable(_LEAST_ROWS)), MOST_REPEATS)
+                found[bound] = min(wanted, affordable(budget))
         return found
 
     def sides(self, repeats: Mapping[BoundPair, int]) -> dict[BoundPair, Sides]:

@@ -15,6 +15,7 @@ FEWEST_REPEATS, MOST_REPEATS = 2, 200
 EITHER_WAY = "typically"  # Starts the words for a gap that has no one direction.
 _STANDARD_ERRORS = 3
 _MOST_UNDEFINED = 0.05
+_FAR_BELOW = 0.1
 _OF_A_RARE_EVENT = 1e6  # The noise share of repeats that are all alike, since it has yet to occur.
 _TO_TELL_ELEMENTS_APART = 16  # Repeats.
 # By chance, a gap is this many standard errors wide in under this share of the draws.
@@ -83,9 +84,10 @@ class PairedGap:
 
     def _judged(self, tolerance: float, tests: int) -> Paired:
         in_variances = self._over(self._variance)
-        mean, error = in_variances.mean(), _standard_error(in_variances)
-        distance = math.sqrt(max(mean, 0))
-        upper = math.sqrt(max(mean + _STANDARD_ERRORS * error, 0)) if error >= 0 else math.inf
+        distance = math.sqrt(max(in_variances.mean(), 0))
+        # A value far below 0 is surely noise. Raising it gives a valid limit, often a lower one.
+        limits = [_upper_limit(in_variances.clip(min=low)) for low in (-np.inf, -_FAR_BELOW)]
+        upper = max(distance, min(limits))
         differs = distance > tolerance and self._is_clear(tests)
         relative = np.sqrt(max(self._squares.mean(), 0) / (self.first**2).mean())
         return Paired(
@@ -144,6 +146,11 @@ class PairedGap:
             _percent(relative) if is_positive and relative < 1 else f"{math.sqrt(abs(total)):.2g}"
         )
         return f"{EITHER_WAY} {size} away from"
+
+
+def _upper_limit(squares: Array) -> float:
+    error = _standard_error(squares)
+    return math.sqrt(max(squares.mean() + _STANDARD_ERRORS * error, 0)) if error >= 0 else math.inf
 
 
 def _standard_error(x: Array) -> float:

@@ -1,5 +1,6 @@
 """Each comparison's p-value, verdict and diagnosis."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 from typing import get_args
@@ -16,6 +17,7 @@ from qoicheck_core.records.outline import Family
 from qoicheck_core.statistics.multiplicity import holm
 from qoicheck_core.statistics.uniformity import detectable_gap, p_value
 
+_UNSEEN = 4  # Standard errors of a shift that ranks would often miss.
 NAN_CAUSES = "Look for an empty selection, weights that sum to 0, or the log of a negative number."
 
 
@@ -34,13 +36,14 @@ def compare(
     level = level or alpha
     notes = [_why_undetermined(series) for series in all_series]
     pairings = paired(all_series, tolerance)
-    deciding = [*map(_deciding, all_series, pairings, strict=True)]
+    deciding = [*all_series]
     tested = np.array(
         [not note and not s.all_tied.all() for s, note in zip(all_series, notes, strict=True)], bool
     )
     plotted, p = np.full((2, len(all_series)), np.nan)
     for i in np.flatnonzero(tested).tolist():
         plotted[i] = p[i] = p_value(all_series[i].rank, max_rank)
+        deciding[i] = _deciding(all_series[i], pairings[i], tolerance, strays=p[i] < alpha)
         if deciding[i] is not all_series[i]:
             p[i] = 1 if deciding[i].all_tied.all() else p_value(deciding[i].rank, max_rank)
 
@@ -97,12 +100,13 @@ def paired(all_series: Sequence[Series], tolerance: float) -> list[Paired | None
     ]
 
 
-def _deciding(series: Series, found: Paired | None) -> Series:
-    """The ranks that count. Between sides that are the same, only a grid's noise could show."""
-    is_same = found and found.verdict == "same"
-    if is_same and series.paired and not series.paired.is_single:
-        return series if _why_undetermined(series.paired.own) else series.paired.own
-    return series
+def _deciding(series: Series, found: Paired | None, tolerance: float, *, strays: bool) -> Series:
+    """The ranks that count. Where the gap is too small to show in them, only noise could."""
+    if not (found and series.paired) or series.paired.is_single or found.verdict == "differ":
+        return series
+    unseen = _UNSEEN * min(tolerance, 1 / math.sqrt(len(series.rank)))
+    is_small = found.verdict == "same" or (strays and (found.distance_upper or math.inf) < unseen)
+    return series.paired.own if is_small and not _why_undetermined(series.paired.own) else series
 
 
 def _decided(c: Comparison, gap: Gap, own: Gap, alpha: float, sampler_cause: str) -> Comparison:
@@ -116,7 +120,12 @@ def _decided(c: Comparison, gap: Gap, own: Gap, alpha: float, sampler_cause: str
             diagnosis=gap.diagnosis if shows else "shifted" if is_one_way else "shape",
             summary=summarise_gap(c, gap if shows else None),
         )
-    if c.verdict == "fail" and not (c.paired and c.paired.verdict == "same") and gap.is_noise:
+    if (
+        c.verdict == "fail"
+        and own is gap
+        and not (c.paired and c.paired.verdict == "same")
+        and gap.is_noise
+    ):
         c = c.changed(verdict="noisy")
     summary = summarise(own, c.verdict, c.detectable_gap or 0, sampler_cause)
     return c.changed(
