@@ -75,7 +75,7 @@ def print_check(check: Check, names: str = "", console: Console | None = None) -
     for table in found:
         _print_table(console, table)
     console.print()
-    for line in (*map(str, result.unchecked), check.fits_in_words):
+    for line in filter(None, [*result.remarks, check.fits_in_words]):
         console.print(plain(line))
     _print_ending(console, result)
 

@@ -81,7 +81,8 @@ class Kind[R: Conclusion](ABC):
         """Refuses a definition that lacks a field. By default it needs something to fit."""
         if definition.values is not None:
             raise Place("values").error("Only `kind: external` and `kind: agreement` read it.")
-        if who := self.drawn_from_prior_by(definition):
+        is_derived = definition.model and definition.sampler.engine != "rejection"
+        if (who := self.drawn_from_prior_by(definition)) and not is_derived:
             if not definition.prior:
                 raise Place("prior").error(
                     f"{who} draws from the prior, so it needs statements for that. The prior must "

@@ -31,16 +31,19 @@ def _exponent_as_number(value: object) -> object:
     return float(str(value)) if is_exponent else value
 
 
+def _as_new_groups(value: object) -> object:
+    names = [value] if isinstance(value, str) else value
+    is_listed = isinstance(names, list) and all(isinstance(name, str) for name in names)
+    return dict.fromkeys(names, "new") if isinstance(names, list) and is_listed else value
+
+
 _AnyCase = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
 Count = Annotated[int, BeforeValidator(_exponent_as_number)]
-Names = Annotated[
-    tuple[str, ...],
-    Field(min_length=1),
-    BeforeValidator(
-        lambda value: [value] if isinstance(value, str) else value,
-        json_schema_input_type=str | list[str],
-    ),
-]
+_OneOrMore = BeforeValidator(
+    lambda value: [value] if isinstance(value, str) else value,
+    json_schema_input_type=str | list[str],
+)
+Names = Annotated[tuple[str, ...], Field(min_length=1), _OneOrMore]
 # Data are kept as text, and read in the fit process.
 Data = Annotated[
     str,
@@ -98,6 +101,10 @@ class Grid(_Section):
     table: Data | None = Field(default=None, description="Rows, as CSV")
     cross: str = Field(default="", description="Vectors, whose combinations are the rows")
     set: str = Field(default="", description="Statements, in order, that replace or add names")
+    unseen: Annotated[
+        dict[str, Literal["new", "resample"]],
+        BeforeValidator(_as_new_groups, json_schema_input_type=str | list[str] | dict[str, str]),
+    ] = Field(default_factory=dict, description="Indices that get a new group in each row")
 
 
 class Pairing(_Section):
@@ -163,7 +170,7 @@ class Holdout(_Section):
 TABLES = "observed", "datasets", "values"  # The fields that hold data, besides each `table`.
 _MAY_DIFFER = (
     *("model", "includes", "prior", "data", "response", "observed"),
-    *("log_lik", "grids", "quantities", "sampler"),
+    *("outcome", "log_lik", "grids", "quantities", "sampler"),
 )
 
 
@@ -180,6 +187,9 @@ class Definition(_Section):
     observed: Data | None = Field(default=None, description="Real data, as CSV or Stan's JSON")
     data: str = Field(default="", description="Statements for what is known when fitting")
     response: str = Field(default="", description="Statements that draw the outcome")
+    outcome: Annotated[tuple[str, ...], _OneOrMore] = Field(
+        default=(), description="The data to derive a response for, where that is ambiguous"
+    )
     log_lik: str | None = Field(default=None, description="The log-likelihood of each observation")
     discard_if: str | None = Field(default=None, description="When to draw a data set again")
     grids: dict[str, Grid] = Field(default_factory=dict)

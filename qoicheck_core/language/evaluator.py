@@ -22,6 +22,7 @@ from qoicheck_core.language.arrays import (
     counts,
     describe,
     is_text,
+    real,
     shape_of,
     shared,
     with_dimensions,
@@ -46,6 +47,7 @@ from qoicheck_core.language.signatures import RESAMPLE
 from qoicheck_core.language.syntax import (
     Call,
     Column,
+    Derived,
     Expression,
     Grouping,
     Index,
@@ -103,6 +105,9 @@ def evaluate(node: Expression, scope: Scope) -> Array:
             return _index(node, scope)
         if isinstance(node, Part):
             return part(evaluate(node.target, scope), node.name)
+        if isinstance(node, Derived):
+            assert node.routine
+            return node.routine(_inputs(node, scope))
         assert isinstance(node, Call)
         return _call(node, scope)
 
@@ -116,19 +121,32 @@ def draw(
     resize: Callable[[Shape], Shape] = lambda size: size,
 ) -> Array:
     """Draws the right side of a `~`. A grid can `resize` it, or `fill` a shape left open."""
-    assert isinstance(call, Call)
     with _placing_errors(call):
+        if isinstance(call, Derived) and call.law:
+            return call.law.sample(_inputs(call, scope), rng, draws)
+        assert isinstance(call, Call)
         if call.name == RESAMPLE:
             size = _size(call, scope, resize) or fill[:1]
             return resample(np.asarray(evaluate(call.arguments[0], scope)), size, rng, draws)
         return _distribution(call, scope, resize).sample(rng, draws, fill)
 
 
+def expectation(call: Expression, scope: Scope, resize: Callable[[Shape], Shape]) -> Array:
+    """The mean of the distribution that is the call's one argument."""
+    with _placing_errors(call):
+        return _distribution(call.children()[0], scope, resize).mean()
+
+
 def with_levels(value: Array, call: Expression, scope: Scope) -> Array:
     """What a `~` drew, marked with the categories that it could have drawn."""
-    assert isinstance(call, Call)
+    if not isinstance(call, Call):
+        return value
     levels = categories.support(call.name, lambda i: np.asarray(evaluate(call.arguments[i], scope)))
     return marked(value, levels=levels) if levels else value
+
+
+def _inputs(node: Derived, scope: Scope) -> dict[str, Array]:
+    return {name: real(_numbers(x, scope)) for name, x in zip(node.names, node.inputs, strict=True)}
 
 
 def _with_marks(result: Array, name: str, operands: Sequence[Array], *, by_element: bool) -> Array:

@@ -8,9 +8,18 @@ from qoicheck_core.language.distributions import DISTRIBUTIONS
 from qoicheck_core.language.distributions.applied import DENSITIES
 from qoicheck_core.language.distributions.univariate import Univariate
 from qoicheck_core.language.functions.registry import FUNCTIONS
-from qoicheck_core.language.syntax import Call, Expression, Name, Operation, Statement, Text
+from qoicheck_core.language.syntax import (
+    Call,
+    Derived,
+    Expression,
+    Law,
+    Name,
+    Operation,
+    Statement,
+    Text,
+)
 
-RESAMPLE = "resample"
+RESAMPLE, EXPECTED = "resample", "expected"
 _RANDOM = [*DISTRIBUTIONS, RESAMPLE]
 _R_FUNCTIONS = {
     "c": "`[1, 2]` for a vector, or `append_row(a, b)` to join vectors",
@@ -52,8 +61,13 @@ _R_DISTRIBUTIONS = {
 }
 
 
+def is_expectation(expression: Expression) -> bool:
+    """Whether it is the mean of a distribution, which only the statement for `expected(y)` is."""
+    return isinstance(expression, Call) and expression.name == EXPECTED
+
+
 def check_statement(statement: Statement) -> None:
-    if statement.drawn:
+    if statement.drawn and not isinstance(statement.expression, Derived):
         _check_distribution(statement.expression)
     else:
         _check_expression(statement.expression)
@@ -66,6 +80,9 @@ def has_density(name: str) -> bool:
 def log_density(statement: Statement) -> Expression | None:
     """The expression for a drawn name's log density by element. None if it has no density."""
     distribution = statement.expression
+    if isinstance(distribution, Derived) and isinstance(distribution.law, Law):
+        variate = Name(statement.place, statement.name)
+        return distribution.reading(distribution.law.log_density, variate)
     if not isinstance(distribution, Call) or not has_density(distribution.name):
         return None
     return Call(statement.place, "logpdf", (Name(statement.place, statement.name), distribution))

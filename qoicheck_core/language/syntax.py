@@ -1,11 +1,15 @@
 """The tree that a statement parses to. Nodes compare by identity: each is one place in a text."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, fields, replace
-from typing import Any, Literal
+from typing import Any, Literal, Protocol, runtime_checkable
+
+from numpy.random import Generator
 
 from qoicheck_core.base.arrays import Array
 from qoicheck_core.base.errors import Place
+
+VARIATE = "the variate"  # The name by which a `Law` is given it.
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,6 +114,62 @@ class Call(Expression):
 
     def children(self) -> tuple[Expression, ...]:
         return *self.arguments, *(value for _, value in self.keywords)
+
+
+class Routine(Protocol):
+    """A part of the Stan program, as a function of the named values that it reads."""
+
+    def __call__(self, values: Mapping[str, Array]) -> Array: ...
+
+
+class Sampling(Protocol):
+    """A way to draw, given the named values that it reads."""
+
+    def sample(self, values: Mapping[str, Array], rng: Generator, draws: int) -> Array: ...
+
+
+@runtime_checkable
+class Law(Sampling, Protocol):
+    """A distribution that the Stan program states. Its densities are also given the variate."""
+
+    def mean(self, values: Mapping[str, Array]) -> Array: ...
+
+    def log_density(self, values: Mapping[str, Array]) -> Array:
+        """What it adds to the program's log density, in all."""
+        ...
+
+    def pointwise(self, values: Mapping[str, Array]) -> Array:
+        """The log density of each observation, for a weight of 1."""
+        ...
+
+    def weights(self, values: Mapping[str, Array]) -> Array:
+        """How many times each observation counts."""
+        ...
+
+
+@dataclass(frozen=True, eq=False)
+class Derived(Expression):
+    """What the Stan program computes from the `inputs`, which it knows by those `names`.
+
+    After a `~` it has a `law` instead. On a grid, the `learnt` names keep their fitted values.
+    """
+
+    names: tuple[str, ...]
+    inputs: tuple[Expression, ...]
+    routine: Routine | None = None
+    law: Sampling | None = None
+    learnt: frozenset[str] = frozenset()
+    is_for_fitted_rows: bool = False  # Then no grid may compute it anew.
+
+    def children(self) -> tuple[Expression, ...]:
+        return self.inputs
+
+    def reading(self, routine: Routine, variate: Name | None = None) -> Derived:
+        """One of its law's functions, at a variate if that takes one."""
+        names, inputs = ((VARIATE,), (variate,)) if variate else ((), ())
+        return replace(
+            self, names=self.names + names, inputs=self.inputs + inputs, routine=routine, law=None
+        )
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,7 +8,7 @@ from collections.abc import Collection
 from functools import cache
 from typing import Literal
 
-from qoicheck_core.language.syntax import Expression, Name, Statement, names_in
+from qoicheck_core.language.syntax import Derived, Expression, Name, Statement, names_in
 from qoicheck_core.model.covariates import Covariates
 from qoicheck_core.model.graph import (
     Given,
@@ -116,6 +116,9 @@ class Binder:
         if use.name == ROWS and (grid.has_own_rows or not statement):
             return self._rows(grid)
         if statement and self._changes(use.name, grid, above):
+            if isinstance(derived := statement.expression, Derived) and derived.is_for_fitted_rows:
+                reason = "the program learns it from all the rows at once. Give it in `set`"
+                return Missing(use, f"`{use.name}` is not on the grid `{grid.name}`: {reason}")
             return self._grid_rule(statement, grid, above)
         if not statement and not self._is_carried(use.name, grid):
             reason = "only the Stan program defines it, and Stan is not run again"

@@ -7,9 +7,14 @@ from dataclasses import replace
 from qoicheck_core.base.errors import Place
 from qoicheck_core.definition.fields import Definition
 from qoicheck_core.language.parser import parse_statements
-from qoicheck_core.language.syntax import Expression, Name, Statement, rewritten
+from qoicheck_core.language.syntax import Column, Derived, Expression, Name, Statement, rewritten
 from qoicheck_core.language.tokens import IDENTIFIER
 from qoicheck_core.model.columns import with_tables
+from qoicheck_core.model.deriving.completing import completed
+from qoicheck_core.model.deriving.laws import OBSERVED
+from qoicheck_core.model.deriving.sizes import with_sizes
+from qoicheck_core.model.deriving.unseen import with_implied_settings
+from qoicheck_core.model.expectations import with_expectations
 from qoicheck_core.model.grids.grid import Grid
 from qoicheck_core.model.likelihood import with_log_likelihood
 from qoicheck_core.model.model import BLOCKS, Model, Supply
@@ -33,16 +38,51 @@ def program_of(definition: Definition, *, fits: bool = True) -> Program:
 def simulated_model(definition: Definition, program: Program, supply: Supply) -> Model:
     """The model of a check that simulates its data. It has the log-likelihood as a quantity."""
     model = _parsed(definition, program, supply, fits=True, on_real_data=False)
-    return _validated(with_log_likelihood(_with_prior_outputs(with_tables(model))))
+    model = _with_unbounded_outcomes(_with_observed_gaps(_whole(completed(model))))
+    return _validated(with_log_likelihood(model))
 
 
 def real_data_model(
-    definition: Definition, *, fits: bool = True, held_out_table: str | None = None
+    definition: Definition,
+    *,
+    fits: bool = True,
+    held_out_table: str | None = None,
+    derives_response: bool = True,
 ) -> Model:
     """The model of a check on real data. The held-out table's rows follow those of `observed`."""
     program = program_of(definition, fits=fits)
     model = _parsed(definition, program, Supply(), fits=fits, on_real_data=True)
-    return _validated(_with_observations(_with_prior_outputs(with_tables(model, held_out_table))))
+    model = _whole(completed(model, with_response=derives_response), held_out_table)
+    return _validated(_with_observations(_with_observed_gaps(model)))
+
+
+def _whole(model: Model, held_out_table: str | None = None) -> Model:
+    model = with_sizes(with_tables(with_expectations(model), held_out_table))
+    return with_implied_settings(_with_prior_outputs(model))
+
+
+def _with_observed_gaps(model: Model) -> Model:
+    """A copy in which a derived outcome keeps its real value where it has no density.
+
+    That is so for the first elements of a time series.
+    """
+    changed = {}
+    for name, observed in model.observations.items():
+        derived = (statement := model.generative[name]).expression
+        if isinstance(derived, Derived) and isinstance(observed.expression, Column):
+            names, inputs = (*derived.names, OBSERVED), (*derived.inputs, observed.expression)
+            changed[name] = replace(
+                statement, expression=replace(derived, names=names, inputs=inputs)
+            )
+    return model.with_generative(changed)
+
+
+def _with_unbounded_outcomes(model: Model) -> Model:
+    """A copy whose program takes any simulated value. The bounds of data truncate nothing."""
+    derived = [
+        name for name in model.program.data if name in model.derived and name in model.outcomes
+    ]
+    return replace(model, program=model.program.without_bounds(derived))
 
 
 def _validated(model: Model) -> Model:

@@ -7,6 +7,7 @@ from itertools import combinations
 from qoicheck_core.language.syntax import (
     Call,
     Column,
+    Derived,
     Expression,
     Index,
     Name,
@@ -63,7 +64,10 @@ class Covariates:
     def _reduced(self, node: Expression) -> Iterator[Name]:
         """The covariates whose rows this very operation reduces."""
         axes = self._axes.of
-        if isinstance(node, Operation) and node.symbol == "@":
+        if isinstance(node, Derived):
+            pairs = zip(node.names, node.inputs, strict=True)
+            yield from (*names_in(given) for name, given in pairs if name in node.learnt)
+        elif isinstance(node, Operation) and node.symbol == "@":
             # Any run of factors, since `X @ transpose(X) @ x` holds `transpose(X) @ x`.
             factors = _factors(node, ("@",))
             for first, last in combinations(range(len(factors)), 2):

@@ -12,13 +12,25 @@ from qoicheck_core.base.arrays import Array
 from qoicheck_core.base.errors import Place
 from qoicheck_core.definition.fields import Definition
 from qoicheck_core.inputs.columns import Columns
+from qoicheck_core.language.distributions import DISTRIBUTIONS
+from qoicheck_core.language.functions.registry import FUNCTIONS
 from qoicheck_core.language.parser import parse_expression, parse_statements
-from qoicheck_core.language.signatures import check_statement
-from qoicheck_core.language.syntax import Expression, Name, Statement, names_in, rewritten
+from qoicheck_core.language.signatures import EXPECTED, check_statement
+from qoicheck_core.language.syntax import (
+    Call,
+    Derived,
+    Expression,
+    Name,
+    Statement,
+    names_in,
+    rewritten,
+)
 from qoicheck_core.model.grids.grid import Grid
 from qoicheck_core.model.ordering import Orders
 from qoicheck_core.records.outline import Unchecked
 from qoicheck_core.stan.data import DataRejected, stan_data
+from qoicheck_core.stan.lanes.calling import Called
+from qoicheck_core.stan.lanes.machine import functions_of
 from qoicheck_core.stan.program import Declaration, Program
 
 ROWS = "rows"
@@ -55,6 +67,7 @@ class Model:
     grids: frozendict[str, Grid] = frozendict()
     observed: Columns | None = None
     unchecked: tuple[Unchecked, ...] = ()
+    derived: frozendict[str, str] = frozendict()  # What was derived from the program, as text.
 
     @property
     def quantities(self) -> list[str]:
@@ -68,6 +81,20 @@ class Model:
         names = [statement.name for statement in response]
         sent = [name for name in names if name in self.program.data]
         return list(self.observations) or sent or [name for name in names if name not in read]
+
+    @property
+    def derived_in_order(self) -> dict[str, str]:
+        """What was derived, as it is shown: by block, and each name after those that it reads."""
+
+        def position(name: str) -> tuple[int, int]:
+            block = self.generative[name].place.field
+            return (block == "prior") + 2 * (block == "response"), len(self.needed_by([name]))
+
+        return {
+            name: self.derived[name]
+            for name in sorted(self.derived, key=position)
+            if self.derived[name]
+        }
 
     def block(self, block: str) -> list[Statement]:
         return [s for s in self.generative.values() if s.place.field == block]
@@ -163,9 +190,26 @@ class Model:
         def typed(node: Expression) -> Expression:
             if isinstance(node, Name) and node.name in declarations:
                 return replace(node, declared=declarations[node.name].type.base)
-            return node
+            return self._resolved(node) if isinstance(node, Call) else node
 
         return self.orders.applied(rewritten(statement, typed))
+
+    def _resolved(self, call: Call) -> Expression:
+        """What stands for `expected(y)`, or for a call of one of the program's own functions."""
+        if call.name in self.program.scope.functions and call.name not in (
+            *FUNCTIONS,
+            *DISTRIBUTIONS,
+        ):
+            called = Called(functions_of(self.program.tree), call.name)
+            return Derived(
+                call.place, tuple(map(str, range(len(call.arguments)))), call.arguments, called
+            )
+        if call.name != EXPECTED:
+            return call
+        match call.arguments, call.keywords:
+            case (Name() as outcome,), ():
+                return Name(outcome.place, f"{EXPECTED} {outcome.name}", outcome.grid)
+        raise call.place.error("Expected the name of an outcome, as in `expected(new.y)`.")
 
     def with_statements(self, new: Iterable[Statement]) -> Model:
         """A copy with more names. It refuses one that is defined already."""

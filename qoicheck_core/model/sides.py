@@ -23,9 +23,10 @@ from qoicheck_core.language.arrays import (
     constant,
     shape_of,
 )
-from qoicheck_core.language.evaluator import Scope, draw, evaluate, with_levels
+from qoicheck_core.language.evaluator import Scope, draw, evaluate, expectation, with_levels
 from qoicheck_core.language.labels import labels_of
 from qoicheck_core.language.marks import along_draws
+from qoicheck_core.language.signatures import is_expectation
 from qoicheck_core.language.streams import stream
 from qoicheck_core.language.syntax import Expression, Name
 from qoicheck_core.model.graph import Given, Missing, Node, Rows, Rule, Spread, Varies
@@ -236,6 +237,8 @@ class _Batch:
                 rng = self._side.stream(*rule.stream, *substream, *again)
                 value = draw(statement.expression, scope, rng, draws, shaping.fill, shaping.resize)
                 value = with_levels(value, statement.expression, scope)
+            elif is_expectation(statement.expression):
+                value = expectation(statement.expression, scope, shaping.resize)
             else:
                 value = evaluate(statement.expression, scope)
         except DefinitionError as error:

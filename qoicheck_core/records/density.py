@@ -1,6 +1,7 @@
 """How the density of `prior` and `response` compares with the program's."""
 
 import math
+import re
 from collections.abc import Sequence
 from typing import Literal, Self
 
@@ -18,7 +19,8 @@ class Line(Frozen):
     source: str
 
     def __str__(self) -> str:
-        return f"`{self.source}` ({self.field}, line {self.line})"
+        where = f"{self.field}, line {self.line}" if self.line else "derived"
+        return f"`{self.source}` ({where})"
 
 
 class Mismatch(Line):
@@ -32,7 +34,16 @@ class Mismatch(Line):
     @property
     def in_words(self) -> str:
         through = f", with {listed([*map(str, self.through)])}," if self.through else ""
-        return f"{self}{through} differs from the program's {listed([*map(str, self.program)])}."
+        sentence = (
+            f"{self}{through} differs from the program's {listed([*map(str, self.program)])}."
+        )
+        ours, *theirs = (
+            re.sub(r"\s|, *(size|lower|upper)=.*(?=\))", "", x.source)
+            for x in (self, *self.program)
+        )
+        if theirs == [ours] and not self.through:
+            sentence += " They read alike, so look for a missing Jacobian, or a missing `T[,]`."
+        return sentence
 
 
 class DensityGap(Frozen):
@@ -70,6 +81,13 @@ class Density(DensityGap):
             statements=tuple(sorted(found, key=lambda mismatch: -mismatch.distance)),
             unchecked=unchecked,
         )
+
+    @property
+    def left_out_in_words(self) -> str:
+        if self.verdict == "unchecked":
+            return "The statements' densities could not be compared with the program's."
+        names = listed(self.unchecked, 8)
+        return f"Not compared with the program's density: {names}." if names else ""
 
     @property
     def in_words(self) -> str:

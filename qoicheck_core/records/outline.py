@@ -57,6 +57,7 @@ class Outline(Frozen):
     tolerance: float = 0.1
     pairs: tuple[Pair, ...] = ()
     meanings: tuple[Meaning, ...] = ()
+    derived: dict[str, str] = Field(default={}, description="Statements taken from the program")
     funnels: tuple[str, ...] = Field(default=(), description="The program's centred effects")
     quantities: tuple[str, ...] = ()
     unchecked: tuple[Unchecked, ...]
@@ -95,4 +96,6 @@ class Outline(Frozen):
             f"The definition is valid. It will {action}.",
             *(f"{title}: {listed(names, 10)}" for title, names in lists.items() if names),
             *map(str, self.unchecked),
+            *(["Derived from the program:"] if self.derived else []),
+            *(f"  {statement}" for statement in self.derived.values()),
         ]

@@ -104,6 +104,20 @@ class Program:
         program._lines = kept  # So the block's new lines all stand for its first.
         return program
 
+    def without_bounds(self, names: Collection[str]) -> Program:
+        """The program with no bounds on those data. Every place in it stays where it is."""
+        code = self.code
+        for declared in tree.declared_in(self.tree.data):
+            if declared.name in names and (constraints := declared.type.constraints):
+                start = self.code.rindex("<", 0, constraints[0].at)
+                end = self.code.index(">", constraints[-1].value.at) + 1
+                code = code[:start] + re.sub(r"\S", " ", code[start:end]) + code[end:]
+        if code == self.code:
+            return self
+        program = Program(code, self.field)
+        program._lines = self._lines
+        return program
+
     def place(self, offset: int) -> Place:
         line = self.code.count("\n", 0, offset) + 1
         return self.at(line, offset - self.code.rfind("\n", 0, offset))

@@ -22,13 +22,11 @@ class Untranslatable(Exception):
 class Round:
     """One round of a loop, which is to be said for all rounds at once.
 
-    `is_by_round` tells the variables whose first index runs just as `counter` does, and `own` are
-    those that each round declares for itself.
+    `is_by_round` tells the variables whose first index runs just as `counter` does.
     """
 
     counter: str
     is_by_round: Callable[[str], bool]
-    own: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True)
@@ -64,8 +62,7 @@ class Translator:
 
     def varies(self, node: Expression) -> bool:
         """Whether it differs between the rounds, so that its text has a dimension for them."""
-        names = {self.round.counter, *self.round.own} if self.round else set()
-        return not names.isdisjoint(tree.variables_in(node))
+        return bool(self.round and self.round.counter in tree.variables_in(node))
 
     def _type(self, node: Expression) -> Unsized:
         if not (kind := self.scope.type_of(node)) or kind.base.startswith(("complex", "tuple")):

@@ -36,9 +36,9 @@ class _Unconfined:
         self._runner(job).confirm(number, job.settings, _fetch(job))
 
     def _runner(self, job):
-        if job.outline not in self._runners:
-            self._runners[job.outline] = KINDS[job.outline.kind].open(job.definition, job.outline)
-        return self._runners[job.outline]
+        if (key := job.outline.model_dump_json()) not in self._runners:
+            self._runners[key] = KINDS[job.outline.kind].open(job.definition, job.outline)
+        return self._runners[key]
 
 
 def _fetch(job):

@@ -68,6 +68,7 @@ def outline_of(data: RealData) -> Outline:
         replicates=1,
         pairs=pairs,
         meanings=meanings(model, pairs),
+        derived=model.derived_in_order,
         funnels=funnels(model.program),
         unchecked=(),
         warnings=tried.warnings,

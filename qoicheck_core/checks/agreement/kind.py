@@ -13,12 +13,11 @@ from qoicheck_core.checks.ranks.answering import answered
 from qoicheck_core.checks.ranks.plot_data import PairedPlotData
 from qoicheck_core.checks.ranks.records import Comparison
 from qoicheck_core.checks.ranks.tables import by_family, names_table
-from qoicheck_core.checks.real_data.data import RealData
+from qoicheck_core.checks.real_data.data import real_data_of
 from qoicheck_core.checks.real_data.soundness import cautions, why_unreliable
 from qoicheck_core.checks.real_data.tables import estimates_table
 from qoicheck_core.definition.fields import Definition
 from qoicheck_core.fitting.rules import Rules
-from qoicheck_core.model.compiling import real_data_model
 from qoicheck_core.records.outline import Outline
 
 _COLUMNS = "verdict", "first", "second", "distance", "at most", "difference", "relative"
@@ -50,12 +49,12 @@ class AgreementKind(Kind[Agreement]):
     def validate(self, definition: Definition) -> Outline:
         if definition.values is not None:
             return UploadedDraws(definition).outline()
-        return outline_of(RealData(real_data_model(definition)))
+        return outline_of(real_data_of(definition))
 
     def open(self, definition: Definition, outline: Outline) -> Runner:
         if definition.values is not None:
             return UploadedDraws(definition)
-        return FitRunner(RealData(real_data_model(definition)), outline)
+        return FitRunner(real_data_of(definition), outline)
 
     def conclude(self, check: EndedCheck) -> Agreement:
         definition, outline, records, [(_, payload)] = check

@@ -24,11 +24,6 @@ class Calibration(RanksKind):
     def check_fields(self, definition: Definition) -> None:
         super().check_fields(definition)
         given = [name for name in SOURCES if getattr(definition, name)]
-        if not given:
-            raise Place("prior").error(
-                "This field is required, or else `simulator` or `datasets`. Calibration draws from "
-                "the prior, which must be proper."
-            )
         if len(given) > 1:
             message = f"It takes the place of `{given[0]}`. Give only one of the two."
             raise Place(given[1]).error(message)

@@ -51,6 +51,7 @@ class Plan:
         if self.most_replicates > limits.REPLICATES:
             raise Place("datasets").error(f"There are more than {limits.REPLICATES:,} of them.")
         self.model = simulated_model(definition, self.program, self.source.supply)
+        self.program = self.model.program
         self.unchecked = list(self.model.unchecked)
         self._prior = Binder(self.model, "prior")
         self._posterior = Binder(self.model, "posterior")

@@ -41,6 +41,7 @@ def preflight(definition: Definition) -> Outline:
             replicates_to_confirm=replicates_to_confirm(definition, replicates, simulations.exist),
             pairs=pairs,
             meanings=meanings(plan.model, pairs),
+            derived=plan.model.derived_in_order,
             funnels=funnels(plan.program),
             quantities=tuple(definition.quantities),
             unchecked=tuple(plan.unchecked),
@@ -55,6 +56,7 @@ def _engine(plan: Plan, simulations: Simulations, number: int) -> tuple[EngineNa
         simulation = simulations.of(number)
     except Unsupported:  # Without a data set, stanli cannot be tried on the model either.
         return "stanli" if asked_engine(plan.definition.sampler) == "stanli" else "cmdstan", []
+    simulation.verify()
     tried = dry_run(plan.model, simulation.stan_data)
     if tried.draws is not None and (draws := _plausible(simulation, dict(tried.draws))) is not None:
         Scorer(simulation, simulation.posterior_side(draws, ROUGH_DRAWS), times=1).ranked()

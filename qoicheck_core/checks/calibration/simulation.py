@@ -13,6 +13,7 @@ from qoicheck_core.language.arrays import describe, is_text, real, shape_of
 from qoicheck_core.language.distributions import DISTRIBUTIONS
 from qoicheck_core.language.distributions.overflow import Overflow, tolerating
 from qoicheck_core.language.syntax import Call, names_in
+from qoicheck_core.model.deriving.verifying import refuse_unsimulated, verify
 from qoicheck_core.model.graph import Node, Rule, reachable
 from qoicheck_core.model.grids.shapes import FittedShapes
 from qoicheck_core.model.sides import Side
@@ -150,6 +151,12 @@ class Simulation:
         data = self.plan.program.data
         counts = self._numbers([n for n in drawn if n in data and data[n].type.base == "int"])
         return any((np.abs(x) >= 2**31).any() for x in counts.values())
+
+    def verify(self) -> None:
+        """Confirms on this data set what was derived from the program."""
+        model, data = self.plan.model, self.stan_data
+        refuse_unsimulated(model, self._values)
+        verify(model, data, {name: self._values[name] for name in self.plan.known})
 
     def extreme(self) -> str | None:
         """The first simulated value whose magnitude suggests that the prior is too wide."""

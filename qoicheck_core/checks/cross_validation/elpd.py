@@ -24,6 +24,7 @@ class Pointwise:
     pit: Array
     fold: Array
     group: Array
+    weight: Array  # How many times each counts. `elpd` and `lpd` are for all of those.
 
     @classmethod
     def of(cls, evidence: Sequence[Evidence]) -> Pointwise:
@@ -37,12 +38,16 @@ class Pointwise:
             elpd[rows.held], fold[rows.held] = rows.lpd, number
             pit[rows.held] = np.nan if rows.pit is None else rows.pit
         group = np.arange(len(elpd)) if whole.group is None else whole.group
-        return cls(elpd, whole.lpd, k, pit, fold, group)
+        weight = np.ones(len(elpd)) if whole.weight is None else whole.weight
+        return cls(weight * elpd, weight * whole.lpd, k, pit, fold, group, weight)
 
     def standard_error(self, values: Array) -> float:
         """The standard error of their sum."""
         totals = np.bincount(self.group, values)
-        return math.sqrt(len(totals) * totals.var(ddof=1))
+        if len(totals) == len(values) and (count := self.weight.sum()) > 1:
+            each = np.divide(values, self.weight, out=np.zeros(len(values)), where=self.weight > 0)
+            return math.sqrt(count / (count - 1) * self.weight @ (each - values.sum() / count) ** 2)
+        return math.sqrt(len(totals) * totals.var(ddof=1)) if len(totals) > 1 else math.nan
 
 
 class Observation(Frozen):

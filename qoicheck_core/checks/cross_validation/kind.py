@@ -1,6 +1,7 @@
 """`kind: cross_validation`."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -53,14 +54,16 @@ class CrossValidation(RealDataKind):
         if not predictions.data.held_out:
             evidence = examine_statistics(predictions, defaults=False)
         estimate = leave_one_out if predictions.is_fit and not refits else predictive_density
-        rows = estimate(predictions, likelihood)
+        rows = replace(estimate(predictions, likelihood), weight=likelihood.weights)
         return evidence.changed(rows=rows, warnings=likelihood.warnings, statistic_draws=None)
 
     def interpret(self, findings: Findings, evidence: Sequence[Evidence]) -> Findings:
         rows, folds = Pointwise.of(evidence), len(evidence) - 1
         elpd, error = float(rows.elpd.sum()), rows.standard_error(rows.elpd)
         how = f"{folds}-fold cross-validation" if folds else "PSIS-LOO"
-        reason = f"By {how}, `elpd` is {elpd:.1f} (SE {error:.1f}) for {len(rows.elpd):,} rows."
+        reason = (
+            f"By {how}, `elpd` is {elpd:.1f} (SE {error:.1f}) for {rows.weight.sum():,.10g} rows."
+        )
         plots = [] if folds else ["pareto_k"]
         figures = {"elpd": elpd, "elpd_se": error, "p_loo": rows.lpd.sum() - elpd}
         if not np.isnan(rows.pit).any():

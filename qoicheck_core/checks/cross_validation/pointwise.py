@@ -66,7 +66,8 @@ def predictive_density(predictions: Predictions, likelihood: Likelihood) -> RowF
 
 def _outcome(predictions: Predictions, likelihood: Likelihood) -> tuple[str, Array, list[Node]]:
     """The first outcome with a value for each observation. The PIT is of that."""
-    if likelihood.size < 2 and predictions.data.held_rows is None:
+    is_derived = not predictions.model.derived.keys().isdisjoint(predictions.model.observed_as)
+    if likelihood.size < 2 and predictions.data.held_rows is None and not is_derived:
         raise Place(LOG_LIK).error("It must have a value for each observation, but has only one.")
     for name in predictions.model.observed_as:
         if not first_missing(predictions.replicated(predictions.model.use(name))):

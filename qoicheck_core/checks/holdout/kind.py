@@ -7,7 +7,7 @@ import numpy as np
 
 from qoicheck_core.base.errors import Place
 from qoicheck_core.checks.holdout.blocks import divided
-from qoicheck_core.checks.real_data.data import RealData
+from qoicheck_core.checks.real_data.data import RealData, real_data_of
 from qoicheck_core.checks.real_data.evidence import Evidence
 from qoicheck_core.checks.real_data.findings import misfits
 from qoicheck_core.checks.real_data.holding_out import holding_out
@@ -18,7 +18,6 @@ from qoicheck_core.checks.real_data.records import Findings
 from qoicheck_core.checks.real_data.runner import Part
 from qoicheck_core.checks.real_data.splits import Split, groups_by, row_count, shuffled
 from qoicheck_core.definition.fields import Definition
-from qoicheck_core.model.compiling import real_data_model
 
 _BLOCK_EXPONENT = 0.49  # Li and Huggins (2024) take this power of the rows as the blocks.
 
@@ -27,7 +26,7 @@ class Holdout(RealDataKind):
     compared_rows = "held-out"
 
     def real_data(self, definition: Definition) -> RealData:
-        return RealData(real_data_model(definition, held_out_table=definition.holdout.table))
+        return real_data_of(definition, definition.holdout.table)
 
     def parts(self, whole: RealData) -> list[Part]:
         splits, holdout = holdout_splits(whole), whole.definition.holdout

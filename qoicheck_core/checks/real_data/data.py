@@ -7,16 +7,20 @@ from functools import cached_property
 import numpy as np
 
 from qoicheck_core.base.arrays import Array
-from qoicheck_core.base.errors import Place
+from qoicheck_core.base.errors import DefinitionError, Place
 from qoicheck_core.definition.fields import Definition
 from qoicheck_core.language.arrays import is_text, real, show
 from qoicheck_core.language.labels import why_text
 from qoicheck_core.language.syntax import Expression, Statement
 from qoicheck_core.model.binding import Binder
+from qoicheck_core.model.compiling import real_data_model
+from qoicheck_core.model.deriving.verifying import verify
 from qoicheck_core.model.graph import Missing, Node, Rule, reachable
 from qoicheck_core.model.grids.grid import Grid
 from qoicheck_core.model.model import Model
 from qoicheck_core.model.sides import Side
+
+_NEED_NO_RESPONSE = "cross_validation", "sensitivity", "agreement"
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,3 +120,24 @@ def unknown_behind(node: Node) -> str | None:
         if statement and statement.drawn and statement.place.field in ("prior", "response"):
             return statement.name
     return None
+
+
+def real_data_of(definition: Definition, held_out_table: str | None = None) -> RealData:
+    """The model of a fit, once what it derives has been confirmed.
+
+    A check that can do with the program's `log_lik`, or predicts nothing, goes on without a
+    response that cannot be derived.
+    """
+    try:
+        data = RealData(model := real_data_model(definition, held_out_table=held_out_table))
+        if model.derived:
+            verify(model, data.fitted, data.values)
+    except DefinitionError:
+        if definition.response or definition.grids or definition.kind not in _NEED_NO_RESPONSE:
+            raise
+        model = real_data_model(definition, derives_response=False)
+        has_log_lik = definition.log_lik or "log_lik" in model.outputs or definition.alternatives
+        if definition.kind != "agreement" and not has_log_lik:
+            raise
+        return RealData(model)
+    return data

@@ -46,6 +46,7 @@ class RowFigures:
     pareto_k: Array | None = None
     pit: Array | None = None
     held: Array | None = None
+    weight: Array | None = None  # Where a row counts several times.
     group: Array | None = None  # Where groups are left out whole.
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from qoicheck_core.base.refusals import NotFound
 from qoicheck_core.base.tables import Table, counted, is_named, listed
 from qoicheck_core.checks.kind import EndedCheck, Kind, Runner, StoredCheck
-from qoicheck_core.checks.real_data.data import RealData
+from qoicheck_core.checks.real_data.data import RealData, real_data_of
 from qoicheck_core.checks.real_data.evidence import Evidence, stored_evidence
 from qoicheck_core.checks.real_data.findings import lacks_draws, with_findings
 from qoicheck_core.checks.real_data.plot_data import EvidencePlotData
@@ -17,7 +17,6 @@ from qoicheck_core.checks.real_data.soundness import cautions, why_unreliable
 from qoicheck_core.checks.real_data.tables import statistic_tables
 from qoicheck_core.definition.fields import Definition
 from qoicheck_core.fitting.rules import Rules
-from qoicheck_core.model.compiling import real_data_model
 from qoicheck_core.records.outline import Outline
 
 _UNLESS_MEANT = (
@@ -37,7 +36,7 @@ class RealDataKind(Kind[Findings]):
 
     def real_data(self, definition: Definition) -> RealData:
         """The model with all its rows."""
-        return RealData(real_data_model(definition))
+        return real_data_of(definition)
 
     def parts(self, whole: RealData) -> list[Part]:
         """The fits that it needs."""

@@ -56,6 +56,7 @@ def outline_of(whole: RealData, parts: Sequence[Part], examine: Examine) -> Outl
         engine=None if whole.from_prior else dry_runs[0].engine,
         warnings=tuple(dict.fromkeys(*run.warnings for run in dry_runs)),
         replicates=len(parts),
+        derived=whole.model.derived_in_order,
         funnels=funnels(whole.model.program),
         quantities=tuple(dict.fromkeys(q.name for q in evidence.statistics + evidence.estimates)),
         unchecked=evidence.unchecked,

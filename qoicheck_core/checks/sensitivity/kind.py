@@ -61,7 +61,7 @@ class PriorSensitivity(RealDataKind):
         )
         if prior is None:
             return evidence.changed(warnings=(_NO_PRIOR,))
-        likelihood = Likelihood(predictions, refits=False)
+        likelihood = Likelihood(predictions, refits=False, joint=True)
         if predictions.is_fit:
             scaled = scaling.sensitivities(targets, prior, each, likelihood)
             evidence = evidence.changed(sensitivities=tuple(scaled))

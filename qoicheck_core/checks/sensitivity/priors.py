@@ -11,15 +11,18 @@ from qoicheck_core.checks.real_data.runner import density_gap
 from qoicheck_core.language.signatures import log_density
 from qoicheck_core.language.syntax import (
     Call,
+    Derived,
     Number,
     Operation,
     Statement,
     names_in,
     walk,
 )
+from qoicheck_core.model.deriving.laws import SiteLaw
 from qoicheck_core.model.graph import Node, first_missing
 from qoicheck_core.model.model import Model
 from qoicheck_core.records.outline import Unchecked
+from qoicheck_core.stan.syntax import tree
 
 LPRIOR = "lprior"
 
@@ -52,7 +55,7 @@ def top_level_priors(predictions: Predictions) -> tuple[dict[str, Node], list[Un
         explained = model.needed_by(s.name for s in model.block("prior")) | set(nodes)
         for name, declared in model.program.parameters.items():
             if name not in explained and not declared.sizes:
-                reason = "No statement of `prior` gives it, so it is taken as flat."
+                reason = "No statement gives it a density of its own, so it is not scaled."
                 unchecked.append(Unchecked(name=f"the prior of {name}", reason=reason))
     return nodes, unchecked
 
@@ -60,6 +63,8 @@ def top_level_priors(predictions: Predictions) -> tuple[dict[str, Node], list[Un
 def _is_raw(model: Model, statement: Statement, parameters: set[str]) -> bool:
     """Whether it is a standard normal vector that a parameter scales: a non-centred effect."""
     call = statement.expression
+    if isinstance(call, Derived):
+        return isinstance(call.law, SiteLaw) and _is_scaled(model, call.law, parameters)
     assert isinstance(call, Call)
     arguments = [a.value if isinstance(a, Number) else None for a in call.arguments]
     standard = call.name == "std_normal" or (call.name == "normal" and arguments == [0, 1])
@@ -69,6 +74,24 @@ def _is_raw(model: Model, statement: Statement, parameters: set[str]) -> bool:
     return any(
         statement.name in own and (other | model.needed_by(other)) & others
         for own, other in _factors(model)
+    )
+
+
+def _is_scaled(model: Model, law: SiteLaw, parameters: set[str]) -> bool:
+    """Whether a derived prior is that of a non-centred effect."""
+    code, unit = law.code, (tree.Literal("0"), tree.Literal("1"))
+    densities = {(s.density.family, s.density.arguments) for s in law.sites.values() if s.density}
+    if not (code.types[law.name].shape and densities <= {("std_normal", ()), ("normal", unit)}):
+        return False
+    functions = (
+        c for c in tree.calls_in(*code.statements) if c.name in model.program.scope.functions
+    )
+    products = (
+        n for n in tree.walk(*code.statements) if isinstance(n, tree.Binary) and "*" in n.symbol
+    )
+    return any(
+        law.name in tree.variables_in(node) and code.reads(parameters - {law.name}, node)
+        for node in (*products, *functions)
     )
 
 

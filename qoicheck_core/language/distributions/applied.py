@@ -19,6 +19,7 @@ from qoicheck_core.language.arrays import (
     shape_of,
     size_of,
 )
+from qoicheck_core.language.distributions import means
 from qoicheck_core.language.distributions.family import Checked, Family, leading, sized
 from qoicheck_core.language.distributions.interval import Interval
 from qoicheck_core.language.distributions.overflow import in_the_limit
@@ -53,6 +54,17 @@ class Distribution:
             return drawn
         limits = _limit_counts(checked, shape)
         return in_the_limit(drawn, limits.reshape(*limits.shape, *[1] * self.family.dimensions))
+
+    def mean(self) -> Array:
+        draws = max(map(len, self.arguments), default=1)
+        checked = self._checked(draws, 1)
+        parameters = self.family.lifted(checked.values, checked.shape)
+        if self.truncated:
+            found = self._interval(parameters, checked.shape, draws).mean()
+        else:
+            found = means.of(self.family, parameters)
+        own = found.shape[found.ndim - self.family.dimensions :] if self.family.dimensions else ()
+        return np.broadcast_to(found, (len(found), *checked.shape, *own))
 
     def logpdf(self, x: Array) -> Array:
         if self.truncated:

@@ -44,12 +44,31 @@ class Interval:
 
     def sample(self, rng: Generator, shape: Shape) -> Array:
         """Draws by the inverse CDF: SciPy's, or a search where that cannot be relied on."""
-        share = 1 - rng.random(shape)
+        return self._quantiles(1 - rng.random(shape))
+
+    def _quantiles(self, share: Array) -> Array:
         drawn = self._scipy_quantiles(share)
         if (far := ~np.isfinite(drawn)).any():
             self._log_total  # noqa: B018  It refuses an empty interval.
             drawn[far] = self._subset(far)._searched_quantiles(share[far])
         return np.clip(drawn, *self._ends)
+
+    def mean(self) -> Array:
+        """Over the integers by a sum of tails, and otherwise over the quantiles, by quadrature."""
+        shape = np.broadcast_shapes(*(x.shape for x in (*self.parameters, self.lower, self.upper)))
+        if self.family.is_discrete:
+            support = self.family.law.support(*self.family.translate(*self.parameters))
+            total = k = np.broadcast_to(np.maximum(self._ends[0], support[0]), shape)
+            while (tail := np.exp(self.logccdf(k))).max() > 1e-10:
+                total, k = total + tail, k + 1
+            return total
+        nodes = np.linspace(-3, 3, 41)  # Of the tanh-sinh rule, which reaches far into both tails.
+        shares = special.expit(np.pi * np.sinh(nodes))
+        weights = shares * (1 - shares) * np.cosh(nodes)
+        quantiles = (self._quantiles(np.full(shape, share)) for share in shares)
+        return sum(
+            map(np.multiply, weights / weights.sum(), quantiles, strict=True), np.zeros(shape)
+        )
 
     @property
     def _ends(self) -> tuple[Array, Array]:

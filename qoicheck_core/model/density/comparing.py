@@ -80,7 +80,7 @@ class Densities:
 
     def _mismatch(self, name: str, distance: float, places: Sequence[Place]) -> Mismatch:
         model = self._model
-        declared = (model.program.outputs | model.program.data)[name]
+        declared = (model.program.outputs | model.program.data).get(name) or model.generative[name]
         return Mismatch(
             **dict(_line(model.generative[name].place)),
             name=name,

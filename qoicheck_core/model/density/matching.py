@@ -40,6 +40,7 @@ class Matching:
         self._drawn_as = {name: change.drawn for change in changes for name in change.parameters}
         drawn = {s.name for s in model.generative.values() if s.drawn and s.place.field != "data"}
         outcomes = {n for n in program.data if n in stated or model.needed_by([n]) & drawn}
+        outcomes |= {*stated} & {*model.observed_as}  # One may be transformed data.
         self._random = {*program.parameters, *outcomes, *stated}
         direct = {name for name in stated if name in program.parameters or name in outcomes}
         self.compared = direct | {*names for names in self._drawn_as.values()}

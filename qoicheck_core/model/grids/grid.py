@@ -20,6 +20,7 @@ class Grid:
     table: Columns | None = None
     is_data: bool = False  # Its rows are the user's own, so the fit's outputs keep their values.
     observes: bool = False  # Its outcomes are the observed ones, and not simulated.
+    implied: frozenset[Statement] = frozenset()  # The settings that the user did not write.
 
     @classmethod
     def parse(cls, name: str, given: definition.Grid, grids: Collection[str]) -> Grid:

@@ -1,83 +1,91 @@
-"""A first definition for a Stan program. It copies what it can say exactly, and marks the rest."""
+"""A first definition for a Stan program. It shows what is derived, and marks what cannot be."""
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import PurePath
 
+from qoicheck_core.base.errors import DefinitionError
 from qoicheck_core.language.tokens import BLANK
-from qoicheck_core.model.starter.copying import Copier, size_option
+from qoicheck_core.model.deriving.priors import is_improper
+from qoicheck_core.model.deriving.showing import size_option
+from qoicheck_core.model.deriving.sites import Sites
+from qoicheck_core.model.deriving.statements import Deriver
 from qoicheck_core.stan.program import Declaration, Program
 from qoicheck_core.stan.translation import Translator, Untranslatable
 
 _ROWS, _FEW = 100, 5
-_NONE = {
-    "data": "# The program needs nothing else.",
-    "prior": "# The program has no parameters.",
-    "response": f"{BLANK}  # Move the outcome here from `data`, and draw it with `~`.",
-}
-
-_TEMPLATE = """\
-# Read this and fill in any {blank}. Then:  qoicheck run FILE --out results
-name: {name}
-model: {{file: {file}}}
-{includes}
-# What is known when fitting. These sizes and covariates are made up: make them like your study.
-# Or use your real table: `observed: {{file: data.csv}}` gives its columns by name, and `rows`.
-data: |
-{data}
-
-# Draw each parameter from its prior. A line that was copied from the program shares any mistake
-# in it, so write what you mean it to be.
-prior: |
-{prior}
-
-# Draw the outcome. `@` is the matrix product.
-response: |
-{response}
-
-# So far this checks that the parameters are recovered. To check a quantity of interest, describe
-# its population as a grid, and claim that your formula agrees with the prediction there:
+_QUANTITIES = """\
+# To check a quantity of interest, describe its population as a grid, and claim that your formula
+# agrees with the prediction there:
 #
 # grids:
-#   population: {{rows: 5000}}     # `set:` replaces covariates, as in `set: x = 1`
+#   population: {{rows: 5000}}     # `set: x = 1` replaces a covariate, and `unseen: g` the groups
 # quantities:
 #   formula: {blank}
-#   simulated: mean(population.{outcome})
+#   simulated: mean(expected(population.{outcome}))
 # compare:
 #   - {{prior: simulated, posterior: formula}}
-
-replicates: 100
 """
 
 
-def starter(file: str, source: str, includes: Mapping[str, str]) -> str:
+def starter(file: str, source: str, includes: Mapping[str, str], observed: str = "") -> str:
+    """`observed` is the name of the data's file. Without one, data are made up."""
     program = Program(source, "model", includes)
-    copier = Copier(program)
-    outcomes = [program.data[name] for name in copier.outcomes]
-    known = [declared for declared in program.data.values() if declared not in outcomes]
-    lengths = {*outcome.sizes[:1] for outcome in outcomes}
-    blocks = {
-        "data": [_made_up(declared, program, lengths) for declared in known],
-        "prior": [*copier.drawing(declared) for declared in program.parameters.values()],
-        "response": [*copier.drawing(outcome) for outcome in outcomes],
-    }
-    blocks["response" if outcomes else "prior"] += copier.left_over()
-    named = "".join(
-        f"  {_quoted(name)}: {{file: {_quoted(str(PurePath(file).parent / name))}}}\n"
-        for name in includes
+    lines = [
+        f"# Read this and fill in any {BLANK}. Then:  qoicheck run FILE --out results",
+        f"name: {_quoted(PurePath(file).stem)}",
+        f"model: {{file: {_quoted(file)}}}",
+        *(["includes:"] if includes else []),
+        *(f"  {_quoted(n)}: {{file: {_quoted(str(PurePath(file).parent / n))}}}" for n in includes),
+    ]
+    try:
+        sites = Sites(program, ())
+    except DefinitionError as error:
+        return "\n".join([*lines, f"outcome: {BLANK}  # {error.problems[0].message}", ""])
+    lines += [f"observed: {{file: {_quoted(observed)}}}"] if observed else _made_up_data(sites)
+    lines += ["", *_derived(sites, has_data=bool(observed)), ""]
+    return "\n".join(
+        [*lines, _QUANTITIES.format(blank=BLANK, outcome=(sites.outcomes or ["y"])[0])]
     )
-    return _TEMPLATE.format(
-        blank=BLANK,
-        name=_quoted(PurePath(file).stem),
-        file=_quoted(file),
-        includes=named and f"includes:\n{named}",
-        outcome=(copier.outcomes or ["y"])[0],
-        **{
-            block: "\n".join(f"  {line}" for line in lines or [_NONE[block]])
-            for block, lines in blocks.items()
-        },
-    )
+
+
+def _made_up_data(sites: Sites) -> list[str]:
+    program = sites.code.program
+    known = [d for name, d in program.data.items() if name not in sites.outcomes]
+    return [
+        "",
+        "# These sizes and covariates are made up: make them like your study. Or give your real data",
+        "# in their place, as in `observed: {file: data.csv}`.",
+        "data: |",
+        *(f"  {_made_up(declared, program, sites.counts)}" for declared in known),
+    ]
+
+
+def _derived(sites: Sites, *, has_data: bool) -> Iterator[str]:
+    deriver, parameters = Deriver(sites, (), ()), [*sites.code.program.parameters]
+    blanks = [] if sites.outcomes else [f"  {BLANK}  # No data are the variate of a density."]
+    for name in sites.outcomes:
+        try:
+            deriver.outcome(name)
+        except DefinitionError as error:
+            [problem] = error.problems
+            blanks.append(f"  {name} ~ {BLANK}  # Line {problem.line}: {problem.message}")
+    try:
+        deriver.all_priors(parameters)
+    except DefinitionError as error:
+        deriver.some_priors(parameters)
+        yield f"# {error.problems[0].message}"
+        if has_data:
+            yield from ("kind: posterior_predictive", "")
+        else:
+            lacking = [name for name in parameters if is_improper(sites, name)]
+            yield from ("prior: |", *(f"  {name} ~ {BLANK}" for name in lacking or parameters), "")
+    yield from ("response: |", *blanks, "") if blanks else ()
+    yield "# These are derived from the program. One that you write in `prior` or `response` wins."
+    for block in ("data", "prior", "response"):
+        own = [s.place.source for s in deriver.statements.values() if s.place.field == block]
+        yield from (f"#   {text}" for text in (own[::-1] if block == "response" else own) if text)
 
 
 def _quoted(text: str) -> str:

@@ -27,6 +27,7 @@ def _refuse_unread_settings(model: Model, nodes: list[Node]) -> None:
     read = {rule.statement for rule in rules if rule.rows}
     read |= {node.source.statement for node in nodes if isinstance(node, Spread)}
     read |= {n.statement for rule in rules for n in rule.inputs.values() if isinstance(n, Rule)}
+    read |= {*grid.implied for grid in model.grids.values()}
     for statement in (s for grid in model.grids.values() for s in (*grid.crossed, *grid.settings)):
         if statement not in read:
             advice = " A drawn name keeps its value unless the grid sets it too."

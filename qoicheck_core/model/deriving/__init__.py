@@ -1,0 +1,1 @@
+"""Derives from the Stan program the statements that a definition leaves out."""

@@ -1,0 +1,108 @@
+"""Reads a density of one number as a mixture of known distributions and point masses.
+
+It is run with all its known densities but one set to 0, which shows the weight of that one. A hurdle
+or a `log_mix` is so drawn from exactly, and far faster than by inversion.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.random import Generator
+
+from qoicheck_core.base.arrays import Array
+from qoicheck_core.language.arrays import constant
+from qoicheck_core.language.distributions import DISTRIBUTIONS
+from qoicheck_core.language.distributions.applied import Distribution
+from qoicheck_core.stan.lanes.machine import Frame
+
+_PROBES = 0.371_927_464_1, 0.058_112_358_7, 0.904_142_135_6
+_ATOMS = 0.0, 1.0
+
+
+@dataclass(frozen=True)
+class _Call:
+    """A known density in some lanes, and which of each lane's components it is."""
+
+    lanes: Array
+    component: Array
+    family: str
+    arguments: Sequence[Array]
+
+    def distribution(self, chosen: Array | slice = slice(None)) -> Distribution:
+        arguments = [x if len(x) == 1 else x[chosen] for x in self.arguments]
+        return Distribution(DISTRIBUTIONS[self.family], arguments)
+
+
+class Mixture:
+    """`log_density` gives the density in a frame's lanes, at a candidate."""
+
+    def __init__(self, frame: Frame, log_density: Callable[[Frame, Array], Array]) -> None:
+        self._frame, self._log_density = frame, log_density
+        self._calls = self._run(_PROBES[0], -1)[1]
+        components = max((int(call.component.max()) + 1 for call in self._calls), default=0)
+        weights = [self._run(_PROBES[0], component)[0] for component in range(components)]
+        self._weights = np.array([*weights, *map(self._atom, _ATOMS)]) if components else None
+
+    def is_exact(self) -> bool:
+        """Whether the weights sum to 1, and the mixture has the density's values where it lies."""
+        if self._weights is None or not np.allclose(self._weights.sum(axis=0), 1, atol=1e-7):
+            return False
+        count = self._frame.lanes.count
+        for x in (*map(constant, _PROBES[1:]), self.sample(np.random.default_rng(0))):
+            x = np.broadcast_to(np.where(np.isin(x, _ATOMS), _PROBES[0], x), count)
+            mixed = self._summed(
+                lambda call, x=x: np.exp(call.distribution().logpdf(x[call.lanes]))
+            )  # type: ignore[misc]
+            if not np.allclose(mixed, np.exp(self._log_density(self._frame, x)), 1e-6, 1e-300):
+                return False
+        return True
+
+    def sample(self, rng: Generator) -> Array:
+        assert self._weights is not None
+        cumulative = self._weights.cumsum(axis=0)
+        chosen = (cumulative[:-1] < rng.random(cumulative.shape[1]) * cumulative[-1]).sum(axis=0)
+        found = np.take(_ATOMS, chosen - len(cumulative) + len(_ATOMS), mode="clip")
+        for call in self._calls:
+            if (own := chosen[call.lanes] == call.component).any():
+                found[call.lanes[own]] = call.distribution(own).sample(rng, int(own.sum()))
+        return found
+
+    def mean(self) -> Array:
+        assert self._weights is not None
+        of_atoms = np.array(_ATOMS) @ self._weights[-len(_ATOMS) :]
+        return of_atoms + self._summed(lambda call: call.distribution().mean())
+
+    def _summed(self, f: Callable[[_Call], Array]) -> Array:
+        assert self._weights is not None
+        total = np.zeros(self._frame.lanes.count)
+        for call in self._calls:
+            np.add.at(total, call.lanes, self._weights[call.component, call.lanes] * f(call))
+        return total
+
+    def _atom(self, x: float) -> Array:
+        """The mass at x, in the lanes where the density does not ask a known one there."""
+        mass, calls = self._run(x, -1)
+        for call in calls:
+            mass[call.lanes] = 0
+        return mass
+
+    def _run(self, x: float, kept: int) -> tuple[Array, list[_Call]]:
+        """The density at x if only that component is 1, and the known densities that it asks."""
+        outer, calls = self._frame.lanes, []
+        seen = np.zeros(outer.count, int)
+
+        def intercept(
+            frame: Frame, family: str, variate: Array, arguments: Sequence[Array]
+        ) -> Array | None:
+            if any(a.ndim > 1 for a in (variate, *arguments)) or (variate != x).any():
+                return None
+            lanes = frame.lanes.within(outer)
+            component = seen[lanes] + np.arange(len(lanes)) - np.searchsorted(lanes, lanes)
+            np.add.at(seen, lanes, 1)
+            calls.append(_Call(lanes, component, family, arguments))
+            return np.where(component == kept, 0, -np.inf)
+
+        frame = replace(self._frame, machine=replace(self._frame.machine, intercept=intercept))
+        found = np.exp(np.nan_to_num(self._log_density(frame, constant(x)), nan=-np.inf))
+        return np.broadcast_to(found, outer.count).copy(), calls
