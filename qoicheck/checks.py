@@ -23,6 +23,8 @@ class Checks(ABC):
     def run(self, definition: Source, /, *, progress: bool = True, **fields: Any) -> Result:
         """Runs a check to its end. `fields` replace the definition's own.
 
+        A `.stan` file needs no definition. Its `data` are a path, a dict of arrays or a data frame.
+
         Ctrl-C cancels it. Its finished fits stay in the store, so running it again goes on.
         """
         document = document_of(definition, fields)

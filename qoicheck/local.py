@@ -26,8 +26,13 @@ _PROGRESS_SECONDS = 0.2
 
 
 def run(definition: Source, /, *, progress: bool = True, **fields: Any) -> Result:
-    """Runs a check on this machine. `fields` replace the definition's own."""
+    """Runs a check on this machine, from a definition or from a `.stan` file and its `data`."""
     return Local().run(definition, progress=progress, **fields)
+
+
+def validate(definition: Source, /, **fields: Any) -> Outline:
+    """Tries what `run` takes on one data set, and says what a check would compare."""
+    return Local().validate(definition, **fields)
 
 
 class Local(Checks):

@@ -7,31 +7,71 @@ from datetime import date
 from pathlib import Path
 from typing import Any
 
-from qoicheck_core.base.errors import Place
+from qoicheck_core.base.errors import DefinitionError, Place
 from qoicheck_core.definition.document import Document, within
 from qoicheck_core.definition.markup import join_path
+from qoicheck_core.definition.program import ProgramDocument
+from qoicheck_core.definition.roles import is_program
+lazy from qoicheck.programs import ProgramFiles, refuse_data, refuse_program
 
 Source = str | os.PathLike[str] | Mapping[str, Any] | Document
 
 
-def document_of(source: Source, fields: Mapping[str, Any]) -> Document:
-    """The source with `fields` replaced. Text of several lines is YAML, and other text a path."""
+def document_of(
+    source: Source, fields: Mapping[str, Any], data_option: str = "`data=`"
+) -> Document:
+    """The source with `fields` replaced. Text of several lines is YAML, and other text a path.
+
+    `data_option` is how the caller's user gives a program its data.
+    """
     if isinstance(source, Document):
         return source
-    overrides = _json_fields(fields)
     if isinstance(source, Mapping):
         text, is_json = json.dumps(_json_fields(source)), True
     elif isinstance(source, str) and "\n" in source:
         text, is_json = source, False
     else:
-        return Document.from_path(Path(source), overrides)
-    here = within(Path())
+        return _file_document(Path(source), fields, data_option)
+    here, overrides = within(Path()), _json_fields(fields)
     return Document(text.encode(), here, name="definition", is_json=is_json, overrides=overrides)
+
+
+def _file_document(file: Path, fields: Mapping[str, Any], data_option: str) -> Document:
+    if is_program(file.name):
+        includes = {name: str(file.parent / name) for name in ProgramFiles.read(file).includes}
+        own = _json_fields(_data_as_observed(fields))
+        return ProgramDocument(
+            str(file), within(Path()), includes=includes, fields=own, data_option=data_option
+        )
+    try:
+        return Document.from_path(file, _json_fields(fields))
+    except DefinitionError:
+        if "model" not in fields:
+            refuse_data(file, data_option)
+        raise
+
+
+def _data_as_observed(given: Mapping[str, Any]) -> dict[str, Any]:
+    """A program's fields. Its `data` are what CmdStanPy means by the word."""
+    fields = dict(given)
+    if (data := fields.pop("data", None)) is None:
+        return fields
+    if "observed" in fields:
+        raise Place("data").error("Give a program either `data` or `observed`.")
+    if isinstance(data, str | os.PathLike):
+        data = Path(data)
+    elif isinstance(data, Mapping):  # A data frame among the arrays is a matrix.
+        data = {name: x.to_numpy() if hasattr(x, "columns") else x for name, x in data.items()}
+    elif not hasattr(data, "columns"):
+        raise Place("data").error("Expected a path, a dict of arrays or a data frame.")
+    return fields | {"observed": data}
 
 
 def _json_fields(given: Mapping[str, Any]) -> dict[str, Any]:
     if hasattr(given.get("data"), "columns"):
         raise Place("data").error("Give a data frame as `observed`. `data` holds statements.")
+    if isinstance(observed := given.get("observed"), os.PathLike):
+        refuse_program(Path(observed))
     fields = {name: _to_json(value, name) for name, value in given.items()}
     if isinstance(data := fields.get("data"), dict) and list(data) != ["file"]:
         fields["data"] = "".join(f"{name} = {_literal(x)}\n" for name, x in data.items())

@@ -13,6 +13,11 @@ lazy from qoicheck.result import Result
 
 Id = Annotated[str, typer.Argument(metavar="ID", help="As `qoicheck list` gives it.")]
 Json = Annotated[bool, typer.Option("--json", help="Print only JSON on standard output.")]
+DATA_OPTION = "`--data FILE`"
+Data = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="The real data, as Stan's JSON or a table."),
+]
 Server = Annotated[
     str | None,
     typer.Option(

@@ -7,24 +7,41 @@ from typing import Annotated, get_args
 
 import typer
 
-from qoicheck.cli.options import Draws, Json, Only, Out, Server, checks_on, prepare, present
+from qoicheck.cli.options import (
+    DATA_OPTION,
+    Data,
+    Draws,
+    Json,
+    Only,
+    Out,
+    Server,
+    checks_on,
+    prepare,
+    present,
+)
 from qoicheck.cli.status import Status, reporting_errors, stop
 from qoicheck_core.definition.kinds import KindName
 lazy import qoicheck
 lazy from qoicheck import terminal
+lazy from qoicheck.sources import document_of
 lazy from qoicheck_core.definition.document import Document
 
 app = typer.Typer()
 
-File = Annotated[Path, typer.Argument(metavar="FILE", help="The definition, in YAML or JSON.")]
+File = Annotated[
+    Path, typer.Argument(metavar="FILE", help="A Stan program, or a definition in YAML or JSON.")
+]
 _KINDS = ", ".join(get_args(KindName))
-Kind = Annotated[str | None, typer.Option(help=f"Replace the definition's: {_KINDS}.")]
+Kind = Annotated[
+    str | None, typer.Option(help=f"{_KINDS}. By default the definition's, or calibration.")
+]
 
 
 @app.command()
 @reporting_errors()
 def run(
     file: File,
+    data: Data = None,
     json: Json = False,
     out: Out = None,
     replicates: Annotated[int | None, typer.Option(help="Replace the definition's.")] = None,
@@ -45,10 +62,9 @@ def run(
     """
     if detach and (out or not server):
         stop("--detach needs --server, and cannot write to --out.", Status.BAD_INPUT)
-    given = {"replicates": replicates, "seed": seed, "kind": kind}
-    overrides = {field: value for field, value in given.items() if value is not None}
-    document = Document.from_path(
-        file, overrides | ({"sampler": {"engine": engine}} if engine else {})
+    sampler = {"engine": engine} if engine else None
+    document = _document(
+        file, observed=data, kind=kind, replicates=replicates, seed=seed, sampler=sampler
     )
     if detach and server:
         check = qoicheck.Client(server).submit(document).check
@@ -70,9 +86,11 @@ def run(
 
 @app.command()
 @reporting_errors()
-def validate(file: File, json: Json = False, kind: Kind = None, server: Server = None) -> None:
-    """Try a definition on one data set, and say what it would compare."""
-    outline = checks_on(server).validate(file, **{"kind": kind} if kind else {})
+def validate(
+    file: File, data: Data = None, json: Json = False, kind: Kind = None, server: Server = None
+) -> None:
+    """Try a program or a definition on one data set, and say what it would compare."""
+    outline = checks_on(server).validate(_document(file, observed=data, kind=kind))
     typer.echo(outline.model_dump_json()) if json else terminal.print_outline(outline)
 
 
@@ -80,8 +98,9 @@ def validate(file: File, json: Json = False, kind: Kind = None, server: Server =
 @reporting_errors()
 def compare(
     checks: Annotated[
-        list[str], typer.Argument(metavar="CHECKS", help="Definitions' files, or checks' ids.")
+        list[str], typer.Argument(metavar="CHECKS", help="Programs, definitions or checks' ids.")
     ],
+    data: Data = None,
     json: Json = False,
     server: Server = None,
 ) -> None:
@@ -90,9 +109,14 @@ def compare(
         stop("Give at least two.", Status.BAD_INPUT)
     files = [text for text in checks if not re.fullmatch("[0-9a-f]{16}", text)]
     documents = {
-        file: Document.from_path(Path(file), {"kind": "cross_validation"}) for file in files
+        file: _document(Path(file), observed=data, kind="cross_validation") for file in files
     }
     where = checks_on(server)
     found = where.compare(*(where.run(documents[c]) if c in documents else c for c in checks))
     typer.echo(found.model_dump_json()) if json else terminal.print_ranking(found)
     raise typer.Exit(Status.NOT_PASSED if found.verdict else Status.PASSED)
+
+
+def _document(file: Path, **options: object) -> Document:
+    fields = {field: value for field, value in options.items() if value is not None}
+    return document_of(file, fields, DATA_OPTION)

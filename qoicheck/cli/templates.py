@@ -8,13 +8,14 @@ from typing import Annotated
 
 import typer
 
+from qoicheck.cli.options import DATA_OPTION, Data
 from qoicheck.cli.status import Status, reporting_errors, stop
+lazy from qoicheck.programs import ProgramFiles, refuse_data, refuse_program
 lazy from qoicheck_core.definition import examples
-lazy from qoicheck_core.definition.document import decoded, placed_in
+lazy from qoicheck_core.definition.document import decoded, placed_in, read_path
 lazy from qoicheck_core.definition.json_schema import definition_schema
 lazy from qoicheck_core.language.tokens import BLANK
 lazy from qoicheck_core.model.starter.template import starter
-lazy from qoicheck_core.stan.includes import included
 
 app = typer.Typer()
 
@@ -23,19 +24,20 @@ app = typer.Typer()
 @reporting_errors()
 def init(
     model: Annotated[Path, typer.Argument(metavar="MODEL.stan", exists=True, dir_okay=False)],
+    data: Data = None,
     out: Annotated[
         Path | None, typer.Option(metavar="FILE", help="By default MODEL.yaml, beside it.")
     ] = None,
 ) -> None:
     """Write a starter definition for a Stan program."""
-    out, source = out or model.with_suffix(".yaml"), decoded(model.read_bytes(), str(model))
-    includes, pending = {}, included(source)
-    while pending:
-        if (name := pending.pop()) not in includes and (file := model.parent / name).is_file():
-            includes[name] = decoded(file.read_bytes(), str(file))
-            pending += included(includes[name])
+    refuse_data(model, DATA_OPTION)
+    out, files, observed = out or model.with_suffix(".yaml"), ProgramFiles.read(model), ""
+    if data:
+        refuse_program(data)
+        decoded(read_path(data), str(data))  # A file that `run` cannot read is refused now.
+        observed = os.path.relpath(data, out.parent)
     with placed_in(str(model)):
-        text = starter(os.path.relpath(model, out.parent), source, includes)
+        text = starter(os.path.relpath(model, out.parent), files.source, files.includes, observed)
     _write_new({out: text})
     blanks = sum(BLANK in line.partition("#")[0] for line in text.splitlines())
     fill_in = f", and fill in its {blanks} {BLANK}" if blanks else ""

@@ -63,14 +63,7 @@ class Document:
     @classmethod
     def from_path(cls, path: Path, overrides: Mapping[str, object] | None = None) -> Document:
         """Reads a definition from disk, and its files relative to it."""
-        if path.suffix.lower() == ".stan":
-            message = f"This is a Stan program. `qoicheck init {path}` writes a definition for it."
-            raise DefinitionError(Problem(message=message))
-        try:
-            content = _read(path)
-        except OSError as error:
-            problem = Problem(message=f"Cannot read `{path}`: {error.strerror}.")
-            raise DefinitionError(problem) from None
+        content = read_path(path)
         is_json = path.suffix.lower() == ".json"
         read_file = within(path.parent)
         return cls(content, read_file, name=str(path), is_json=is_json, overrides=overrides)
@@ -145,6 +138,14 @@ def placed_in(file: str) -> Iterator[None]:
             for p in error.problems
         )
         raise DefinitionError(*placed) from None
+
+
+def read_path(path: Path) -> bytes:
+    """The bytes of a file that its user named."""
+    try:
+        return _read(path)
+    except OSError as error:
+        raise DefinitionError(Problem(message=f"Cannot read `{path}`: {error.strerror}.")) from None
 
 
 def within(folder: Path) -> Callable[[str], bytes]:
