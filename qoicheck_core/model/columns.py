@@ -32,8 +32,10 @@ def with_tables(model: Model, held_out_table: str | None = None) -> Model:
 
 
 def _with_observed(model: Model, observed: Columns, outcomes: set[str]) -> Model:
-    computed = {n for n in model.derived if n not in model.program.data}  # By the program itself.
-    columns = {name: s for name, s in observed.statements.items() if name not in computed}
+    program = model.program
+    # As Stan does, ignore data that have the name of something which the program fits or computes.
+    own = model.derived.keys() - program.data.keys() | program.parameters.keys() - {*model.statements}
+    columns = {name: s for name, s in observed.statements.items() if name not in own}
     place = observed.place
     if observed.rows is not None and ROWS not in columns and ROWS not in model.statements:
         columns[ROWS] = Statement(place, ROWS, Number(place, observed.rows))

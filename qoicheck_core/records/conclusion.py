@@ -68,8 +68,8 @@ class Conclusion(Frozen):
         sentence = f"Derived from the program: {listed(drawn, 8)}."
         if self.verdict == "pass":
             sentence += (
-                " So a pass speaks of the computation and the claims, and cannot show a slip in the "
-                "program itself."
+                " So a pass speaks of the computation and the claims, and cannot show a slip in "
+                "the program itself."
             )
         return sentence
 

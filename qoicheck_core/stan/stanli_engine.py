@@ -101,6 +101,8 @@ class StanliPosterior:
         are chains whose steps are too small to move them.
         """
         nuts = Nuts(self.seed, len(positions), 0, 1, max_treedepth=1, step_size=1e-300)
+        # With this metric a step underflows, so that a 0, as in a Cholesky factor, stays 0.
+        nuts = replace(nuts, inverse_metric=np.full(positions.shape[1], 1e-100))
         found = self._sample(nuts, positions)
         draws, statistics = found.draws.swapaxes(0, 1), found.statistics.swapaxes(0, 1)
         return replace(found, draws=draws, statistics=statistics)

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -14,7 +15,7 @@ from qoicheck_core.language.distributions import DISTRIBUTIONS
 from qoicheck_core.language.distributions.applied import Distribution
 from qoicheck_core.language.distributions.univariate import Univariate
 from qoicheck_core.model.deriving.inversion import OverIntegers, OverTheLine
-from qoicheck_core.model.deriving.mixtures import Mixture
+from qoicheck_core.model.deriving.mixtures import CountMixture, Mixture
 from qoicheck_core.model.deriving.sites import CANDIDATE, SUM, Site
 from qoicheck_core.model.deriving.terms import Density, subject
 from qoicheck_core.stan.lanes import builtins
@@ -104,10 +105,13 @@ class General(Cells):
         def in_lanes(x: Array, lanes: Array) -> Array:
             return self._in(self.frame if len(lanes) == count else self.frame.picking(lanes), x)
 
-        if self.least is not None:
-            return OverIntegers(in_lanes, count, self.least)
-        mixture = Mixture(self.frame, self._in)
-        return mixture if mixture.is_exact() else OverTheLine(in_lanes, count)
+        with suppress(BadValue):  # A probe may be no category of the outcome.
+            mixture = (Mixture if self.least is None else CountMixture)(self.frame, self._in)
+            if mixture.is_exact():
+                return mixture
+        if self.least is None:
+            return OverTheLine(in_lanes, count)
+        return OverIntegers(in_lanes, count, self.least)
 
     def _in(self, frame: Frame, x: Array) -> Array:
         kind = REAL if self.least is None else INT
@@ -171,7 +175,7 @@ class Reached:
         if not isinstance(found.family, Univariate):
             return found
         lower, upper = (
-            end and self.frame.value(end).array for end in (density.lower, density.upper)
+            self.frame.value(end).array if end else None for end in (density.lower, density.upper)
         )
         if lower is not None and density.is_lower_open and found.family.is_discrete:
             lower = lower + 1

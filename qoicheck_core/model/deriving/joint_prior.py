@@ -76,7 +76,7 @@ class JointPrior:
         return self._parameters(found)[0, 1:]
 
     def _spacing(self, values: Mapping[str, Array]) -> int:
-        """The iterations between draws that are nearly independent. It refuses a prior without any."""
+        """The iterations between nearly independent draws. It refuses a prior without any."""
         trial = self._run(values, Nuts(1, _TRIAL_CHAINS, _WARMUP, _TRIAL_DRAWS, adapt_delta=0.95))
         worst = convergence(draws := self._parameters(trial))
         is_rough = trial.divergent.mean() > _MOST_DIVERGENT or np.abs(draws).max() > _LARGEST

@@ -133,9 +133,8 @@ class SiteLaw:
         if (times > 1).any():
             raise BadValue(f"An element of `{self.name}` has more than one density.")
         if x[0].size and (not times.any() or not (times.all() or is_observed)):
-            raise BadValue(
-                f"With these data, the program gives {'part of ' * bool(times.any())}`{self.name}` no density."
-            )
+            part = "part of " if times.any() else ""
+            raise BadValue(f"With these data, the program gives {part}`{self.name}` no density.")
 
     def _added(self, cells: Cells, x: Array) -> Array:
         """What the program adds for each of the cells, for a weight of 1."""
@@ -152,7 +151,9 @@ class SiteLaw:
         found = np.zeros((max(map(len, values.values())), x[0].size))
         is_observation = np.zeros(x[0].size, bool)
         for cells in self.cells(values, x):
-            position = cells.position[(..., *[0] * cells.dimensions)]
+            position = cells.position
+            for _ in range(cells.dimensions):
+                position = position[..., 0]
             found[lift(cells.draw, position.ndim - 1), position] = lift(f(cells), position.ndim - 1)
             is_observation[position] = True
         return found[:, is_observation]

@@ -1,11 +1,12 @@
 """Reads a density of one number as a mixture of known distributions and point masses.
 
-It is run with all its known densities but one set to 0, which shows the weight of that one. A hurdle
-or a `log_mix` is so drawn from exactly, and far faster than by inversion.
+It is run with all its known densities but one set to 0, which shows the weight of that one. A
+hurdle or a `log_mix` is so drawn from exactly, and far faster than by inversion.
 """
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from numpy.random import Generator
@@ -15,9 +16,6 @@ from qoicheck_core.language.arrays import constant
 from qoicheck_core.language.distributions import DISTRIBUTIONS
 from qoicheck_core.language.distributions.applied import Distribution
 from qoicheck_core.stan.lanes.machine import Frame
-
-_PROBES = 0.371_927_464_1, 0.058_112_358_7, 0.904_142_135_6
-_ATOMS = 0.0, 1.0
 
 
 @dataclass(frozen=True)
@@ -37,44 +35,53 @@ class _Call:
 class Mixture:
     """`log_density` gives the density in a frame's lanes, at a candidate."""
 
+    probes: tuple[float, ...] = 0.371_927_464_1, 0.058_112_358_7, 0.904_142_135_6
+    atoms: tuple[float, ...] = 0.0, 1.0
+
     def __init__(self, frame: Frame, log_density: Callable[[Frame, Array], Array]) -> None:
         self._frame, self._log_density = frame, log_density
-        self._calls = self._run(_PROBES[0], -1)[1]
+        self._calls = self._run(self.probes[0], -1)[1]
         components = max((int(call.component.max()) + 1 for call in self._calls), default=0)
-        weights = [self._run(_PROBES[0], component)[0] for component in range(components)]
-        self._weights = np.array([*weights, *map(self._atom, _ATOMS)]) if components else None
+        weights = [self._run(self.probes[0], component)[0] for component in range(components)]
+        self._weights = np.reshape(weights, (components, frame.lanes.count))
+
+    @cached_property
+    def _shares(self) -> Array:
+        """The probability of each component, and then of each atom."""
+        return np.vstack([self._weights, *map(self._atom, self.atoms)])
 
     def is_exact(self) -> bool:
-        """Whether the weights sum to 1, and the mixture has the density's values where it lies."""
-        if self._weights is None or not np.allclose(self._weights.sum(axis=0), 1, atol=1e-7):
+        """Whether the shares sum to 1, and the mixture has the density's values where it lies."""
+        if not self._calls or not np.allclose(self._shares.sum(axis=0), 1, atol=1e-7):
             return False
         count = self._frame.lanes.count
-        for x in (*map(constant, _PROBES[1:]), self.sample(np.random.default_rng(0))):
-            x = np.broadcast_to(np.where(np.isin(x, _ATOMS), _PROBES[0], x), count)
-            mixed = self._summed(
-                lambda call, x=x: np.exp(call.distribution().logpdf(x[call.lanes]))
-            )  # type: ignore[misc]
-            if not np.allclose(mixed, np.exp(self._log_density(self._frame, x)), 1e-6, 1e-300):
+        for x in (*map(constant, self.probes[1:]), self.sample(np.random.default_rng(0))):
+            x = np.broadcast_to(np.where(np.isin(x, self.atoms), self.probes[-1], x), count)
+            found = np.exp(self._log_density(self._frame, x))
+            if not np.allclose(self._density(x), found, 1e-6, 1e-300):
                 return False
         return True
 
     def sample(self, rng: Generator) -> Array:
-        assert self._weights is not None
-        cumulative = self._weights.cumsum(axis=0)
+        cumulative = self._shares.cumsum(axis=0)
         chosen = (cumulative[:-1] < rng.random(cumulative.shape[1]) * cumulative[-1]).sum(axis=0)
-        found = np.take(_ATOMS, chosen - len(cumulative) + len(_ATOMS), mode="clip")
+        found = np.take(self.atoms, chosen - len(self._weights), mode="clip")
         for call in self._calls:
             if (own := chosen[call.lanes] == call.component).any():
-                found[call.lanes[own]] = call.distribution(own).sample(rng, int(own.sum()))
+                found[call.lanes[own]] = self._draw(call, own, rng)
         return found
 
     def mean(self) -> Array:
-        assert self._weights is not None
-        of_atoms = np.array(_ATOMS) @ self._weights[-len(_ATOMS) :]
+        of_atoms = np.array(self.atoms) @ self._shares[len(self._weights) :]
         return of_atoms + self._summed(lambda call: call.distribution().mean())
 
+    def _draw(self, call: _Call, chosen: Array, rng: Generator) -> Array:
+        return call.distribution(chosen).sample(rng, int(chosen.sum()))
+
+    def _density(self, x: Array) -> Array:
+        return self._summed(lambda call: np.exp(call.distribution().logpdf(x[call.lanes])))
+
     def _summed(self, f: Callable[[_Call], Array]) -> Array:
-        assert self._weights is not None
         total = np.zeros(self._frame.lanes.count)
         for call in self._calls:
             np.add.at(total, call.lanes, self._weights[call.component, call.lanes] * f(call))
@@ -106,3 +113,26 @@ class Mixture:
         frame = replace(self._frame, machine=replace(self._frame.machine, intercept=intercept))
         found = np.exp(np.nan_to_num(self._log_density(frame, constant(x)), nan=-np.inf))
         return np.broadcast_to(found, outer.count).copy(), calls
+
+
+class CountMixture(Mixture):
+    """One of counts. Their 0 has a mass of its own, which inflates it or makes it a hurdle."""
+
+    probes, atoms = (7.0, 2.0, 1.0), (0.0,)
+
+    @cached_property
+    def _shares(self) -> Array:
+        above = self._weights.copy()
+        for call in self._calls:
+            at_zero = call.distribution().logpdf(constant(0))
+            above[call.component, call.lanes] *= -np.expm1(at_zero)
+        at_zero = np.exp(self._log_density(self._frame, constant(0)))
+        return np.vstack([above, at_zero])
+
+    def _draw(self, call: _Call, chosen: Array, rng: Generator) -> Array:
+        """Inversion is slower than a plain draw, so it only replaces those that are 0."""
+        found = super()._draw(call, chosen, rng).astype(float)
+        if (is_zero := found == 0).any():
+            positive = replace(call.distribution(np.flatnonzero(chosen)[is_zero]), lower=constant(1))
+            found[is_zero] = positive.sample(rng, int(is_zero.sum()))
+        return found

@@ -125,7 +125,7 @@ def _natural(site: Site) -> dict[str, Literal]:
 
 
 def _suits(sites: Sites, site: Site, bounds: dict[str, Expression]) -> bool:
-    """Whether the site's density, within the bounds, is the parameter's distribution as it stands."""
+    """Whether the site's density, within the bounds, is the parameter's distribution."""
     code, density, base = sites.code, site.density, sites.code.types[site.name].base
     assert density
     family = DISTRIBUTIONS.get(density.family)

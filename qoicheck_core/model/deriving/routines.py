@@ -122,6 +122,8 @@ def _program(computed: Computed, declared: tuple[tuple[str, tree.Type, bool], ..
         tree.Declare(kind, _RESULT),
         tree.Assign(tree.Variable(_RESULT), "=", tree.Variable(name)),
     )
+    before: tuple[tree.Statement, ...]
+    after: tuple[tree.Statement, ...]
     if not code.is_data(name):
         before, after = (), (result[0], tree.Block((*statements, result[1])))
     else:

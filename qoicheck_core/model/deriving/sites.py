@@ -37,8 +37,8 @@ class Site:
 class Sites:
     """The program's `code`, with a `Visit` in place of each site. Its key is the site's position.
 
-    `loose` has, by offset, the variables of each term that reads a parameter but has no site. `faults` has,
-    for an outcome, the offset of a term that keeps its likelihood from being derived.
+    `loose` has, by offset, the variables of each term that reads a parameter but has no site.
+    `faults` has, for an outcome, the offset of a term that keeps it from being derived.
     """
 
     def __init__(self, program: Program, named: Sequence[str]) -> None:
@@ -150,15 +150,19 @@ class Sites:
         code = self._plain
         tails = {densities.family_of(call) for call in tree.calls_in(*reads)}
         normalises = any((f, s) in tails for f in self._families for s in ("lcdf", "lccdf"))
+        # The outcome may settle a parameter's size, as the highest score does for thresholds.
+        sizes = {n for n in self._parameters_sizes & self.learnt(code) if code.kind(n).base == "int"}
+        sources = {name: read for name, read in code.sources.items() if name not in sizes}
+        behind = dependence.behind({n.removeprefix(FITTED) for n in tree.variables_in(*reads)}, sources)
         for name in self.outcomes:
-            if normalises or code.reads([name], *reads):
+            if normalises or name in behind:
                 self.faults.setdefault(name, at)
-        if not code.reads(self.outcomes, *reads):
+        if behind.isdisjoint(self.outcomes):
             self.loose[at] = self.loose.get(at, set()) | tree.variables_in(*reads)
         return []
 
     def _whole_body(self, loop: tree.For) -> Site | None:
-        """The loop's body as the density of one outcome, if that takes more than plain densities."""
+        """The loop's body as the density of one outcome, if plain densities cannot say it."""
         code = self._plain
         body = _only(loop.body, lambda statement: not self._is_of_a_parameter(statement), True)
         adding = [n for n in tree.walk(body) if isinstance(n, tree.Tilde | tree.Increment)]
@@ -199,7 +203,7 @@ class Sites:
 
 
 def _only(block: Block, wanted: Callable[[Statement], bool], has_all: bool = False) -> Block:
-    """The block with only the wanted terms, and without the other statements unless it `has_all`."""
+    """The block with only the wanted terms, and no other statement unless it `has_all`."""
 
     def kept(statement: Statement, _: Scope) -> list[Statement]:
         if isinstance(statement, tree.Tilde | tree.Increment):

@@ -78,9 +78,10 @@ class Deriver:
         sites, program = self.sites, self.sites.code.program
         if flat := [name for name in names if priors.is_improper(sites, name)]:
             raise program.parameters[flat[0]].place.error(
-                f"The prior of {listed([f'`{name}`' for name in flat], 6)} is flat, and so cannot be "
-                "drawn from. Give it a proper prior in the program. The checks of a fit to real data "
-                "need none: give `--kind`, or `kind:`, such as `posterior_predictive` or `agreement`."
+                f"The prior of {listed([f'`{name}`' for name in flat], 6)} is flat, and so cannot "
+                "be drawn from. Give it a proper prior in the program, or one to simulate from in "
+                "`prior`. A check of the real fit needs none: choose a `kind` such as "
+                "`posterior_predictive` or `agreement`."
             )
         is_whole = len(names) == len(program.parameters)
         if not (is_whole and priors.cutting_constraints(sites)):

@@ -74,8 +74,8 @@ def _density(part: Expression) -> Density | None:
                     case [Density(weight=None) as found]:
                         return replace(found, weight=weight)
         case Call("log_diff_exp", (Call() as upper, Call() as lower)):
-            if (found := _density(lower)) and found.censored and upper.name == lower.name:
-                return replace(found, censored=part)
+            if (tail := _density(lower)) and tail.censored and upper.name == lower.name:
+                return replace(tail, censored=part)
         case Call(_, (variate, *arguments)):
             family, suffix = densities.family_of(part)
             if suffix in (*_DENSITIES, *TAILS):

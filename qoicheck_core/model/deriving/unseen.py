@@ -73,12 +73,15 @@ def _for_own_rows(model: Model, grid: Grid) -> Iterator[Statement]:
             continue
         if name in counts:
             yield Statement(place, name, Name(place, ROWS))
-        elif counts & {*declared.sizes[:1]} and isinstance(statement.expression, Column):
-            if len(column := column_of(statement)) > 1 and (column == column[0]).all():
-                inputs = Name(place, name), Name(place, ROWS)
-                yield Statement(
-                    place, name, Derived(place, ("x", ROWS), inputs, _first_row_repeated)
-                )
+        elif counts & {*declared.sizes[:1]} and _is_constant(statement):
+            inputs = Name(place, name), Name(place, ROWS)
+            yield Statement(place, name, Derived(place, ("x", ROWS), inputs, _first_row_repeated))
+
+
+def _is_constant(statement: Statement) -> bool:
+    if not isinstance(statement.expression, Column):
+        return False
+    return len(column := column_of(statement)) > 1 and bool((column == column[0]).all())
 
 
 def _first_row_repeated(values: Mapping[str, Array]) -> Array:
@@ -115,8 +118,8 @@ class _Groups:
         if len(sizes) != 1 or not sizes <= model.program.data.keys():
             found = f"has the size {' and '.join(sorted(sizes))}" if sizes else "is not known"
             raise self._place.error(
-                f"What `{index}` indexes {found}. It needs one size that is data, as in `vector[J]`. "
-                "Otherwise draw the new groups in `set`."
+                f"What `{index}` indexes {found}. It needs one size that is data, as in "
+                "`vector[J]`. Otherwise draw the new groups in `set`."
             )
         return sizes.pop()
 

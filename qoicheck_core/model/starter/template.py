@@ -55,8 +55,8 @@ def _made_up_data(sites: Sites) -> list[str]:
     known = [d for name, d in program.data.items() if name not in sites.outcomes]
     return [
         "",
-        "# These sizes and covariates are made up: make them like your study. Or give your real data",
-        "# in their place, as in `observed: {file: data.csv}`.",
+        "# These sizes and covariates are made up: make them like your study. Or give your real",
+        "# data in their place, as in `observed: {file: data.csv}`.",
         "data: |",
         *(f"  {_made_up(declared, program, sites.counts)}" for declared in known),
     ]

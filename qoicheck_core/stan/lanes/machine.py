@@ -76,7 +76,7 @@ class Machine:
 
 @dataclass(frozen=True)
 class Frame:
-    """The variables in reach, in some lanes. Unless it `sums`, a density is one for each element."""
+    """The variables in reach, in some lanes. Unless it `sums`, each element has a density."""
 
     machine: Machine
     lanes: Lanes
@@ -157,7 +157,8 @@ class Frame:
             value = tree.Binary(symbol[:-1], target, value)
         array, indices = self.value(value).array, tuple[tree.Expression, ...]()
         while isinstance(target, tree.Indexed):
-            target, indices = target.target, target.indices + indices
+            indices = target.indices + indices
+            target = target.target
         assert isinstance(target, tree.Variable)
         variable = self.variables[target.name]
         places = [index.array for index in self._indices(variable, indices)]
@@ -230,8 +231,8 @@ class Frame:
             case tree.Binary(symbol, left, right):
                 return builtins.binary(symbol, self.value(left), self.value(right))
             case tree.Conditional(condition, yes, no):
-                branches = (tree.Block((tree.Return(part),)) for part in (yes, no))
-                return self._result([tree.If(condition, *branches)])
+                then, otherwise = (tree.Block((tree.Return(part),)) for part in (yes, no))
+                return self._result([tree.If(condition, then, otherwise)])
             case tree.Container(bracket, items):
                 return builtins.container(bracket, [*map(self.value, items)])
             case tree.Indexed():
@@ -246,7 +247,7 @@ class Frame:
             whole = self.value(node.target)
             variable = Variable(whole.array, whole.kind, self.lanes)
         indices = [*self._indices(variable, node.indices)]
-        form = tree.Indexed(*builtins.slots(1), builtins.slots(len(indices), 1))
+        form = tree.Indexed(builtins.slots(1)[0], builtins.slots(len(indices), 1))
         kind = builtins.type_of(form, variable.kind, *(index.kind for index in indices))
         return Value(variable.part(self.lanes, [index.array for index in indices]), kind or REAL)
 
@@ -266,7 +267,7 @@ class Frame:
         family, suffix = densities.family_of(tree.Call(name))
         if family in DISTRIBUTIONS:
             variate, *arguments = (value.array for value in values)
-            intercept = self.machine.intercept if suffix == "lpdf" else None
+            intercept = self.machine.intercept if suffix in ("lpdf", "lpmf") else None
             each = intercept(self, family, variate, arguments) if intercept else None
             if each is None:
                 each = builtins.log_probability(family, suffix, variate, arguments)
@@ -318,7 +319,7 @@ class Frame:
             if is_split:
                 array = np.broadcast_to(value.array, (self.lanes.count, *value.shape))
                 kind = builtins.type_of(
-                    tree.Indexed(*builtins.slots(1), builtins.slots(1, 1)), value.kind, INT
+                    tree.Indexed(builtins.slots(1)[0], builtins.slots(1, 1)), value.kind, INT
                 )
                 each.append(Value(array.reshape(frame.lanes.count, *value.shape[1:]), kind or REAL))
             else:

@@ -127,7 +127,7 @@ class Variable:
         return positions
 
     def _address(self, lane: Array, indices: Sequence[Array]) -> Array:
-        """The positions among the leading axes, flattened: by lane, and by each vector's elements."""
+        """The flat positions among the leading axes: by lane, and by each vector's elements."""
         address = lane
         for index, length in zip(self._positions(indices), shape_of(self.array), strict=False):
             address = address[..., np.newaxis] if index.ndim > 1 else address
