@@ -83,17 +83,46 @@ paths:
               $ref: '#/components/schemas/Definition'
           multipart/form-data:
             schema:
-              type: object
-              description: '`{file: NAME}` in the definition stands for the part called NAME'
-              required:
-              - definition
-              properties:
-                definition:
+              anyOf:
+              - type: object
+                description: '`{file: NAME}` in the definition stands for the part called NAME'
+                required:
+                - definition
+                properties:
+                  definition:
+                    type: string
+                    contentMediaType: text/plain
+                additionalProperties:
                   type: string
                   contentMediaType: text/plain
-              additionalProperties:
-                type: string
-                contentMediaType: text/plain
+              - type: object
+                description: A Stan program and its data. `#include NAME` reads the part called NAME
+                required:
+                - model
+                properties:
+                  model:
+                    type: string
+                    contentMediaType: text/plain
+                  data:
+                    type: string
+                    contentMediaType: text/plain
+                    description: Stan's JSON or a table
+                  kind:
+                    type: string
+                    enum:
+                    - calibration
+                    - agreement
+                    - prior_predictive
+                    - posterior_predictive
+                    - holdout
+                    - cross_validation
+                    - sensitivity
+                    - external
+                  name:
+                    type: string
+                additionalProperties:
+                  type: string
+                  contentMediaType: text/plain
     get:
       summary: List Checks
       description: Your checks, and those shared with the lab. The newest first.
@@ -211,17 +240,46 @@ paths:
               $ref: '#/components/schemas/Definition'
           multipart/form-data:
             schema:
-              properties:
-                definition:
+              anyOf:
+              - properties:
+                  definition:
+                    type: string
+                    contentMediaType: text/plain
+                additionalProperties:
                   type: string
                   contentMediaType: text/plain
-              additionalProperties:
-                type: string
-                contentMediaType: text/plain
-              type: object
-              required:
-              - definition
-              description: '`{file: NAME}` in the definition stands for the part called NAME'
+                type: object
+                required:
+                - definition
+                description: '`{file: NAME}` in the definition stands for the part called NAME'
+              - properties:
+                  model:
+                    type: string
+                    contentMediaType: text/plain
+                  data:
+                    type: string
+                    contentMediaType: text/plain
+                    description: Stan's JSON or a table
+                  kind:
+                    type: string
+                    enum:
+                    - calibration
+                    - agreement
+                    - prior_predictive
+                    - posterior_predictive
+                    - holdout
+                    - cross_validation
+                    - sensitivity
+                    - external
+                  name:
+                    type: string
+                additionalProperties:
+                  type: string
+                  contentMediaType: text/plain
+                type: object
+                required:
+                - model
+                description: A Stan program and its data. `#include NAME` reads the part called NAME
         required: true
       responses:
         '200':
@@ -1100,6 +1158,14 @@ components:
           - $ref: '#/components/schemas/Density'
           - type: 'null'
           description: The statements against the program
+        derived:
+          anyOf:
+          - additionalProperties:
+              type: string
+            type: object
+          - type: 'null'
+          title: Derived
+          description: From the program, by name
         fits:
           $ref: '#/components/schemas/Fits'
         engine:
@@ -1607,6 +1673,15 @@ components:
           title: Response
           description: Statements that draw the outcome
           default: ''
+        outcome:
+          anyOf:
+          - type: string
+          - items:
+              type: string
+            type: array
+          title: Outcome
+          description: The data to derive a response for, where that is ambiguous
+          default: []
         log_lik:
           anyOf:
           - type: string
@@ -1943,6 +2018,14 @@ components:
           - $ref: '#/components/schemas/Density'
           - type: 'null'
           description: The statements against the program
+        derived:
+          anyOf:
+          - additionalProperties:
+              type: string
+            type: object
+          - type: 'null'
+          title: Derived
+          description: From the program, by name
         fits:
           $ref: '#/components/schemas/Fits'
         engine:
@@ -2160,6 +2243,17 @@ components:
           title: Set
           description: Statements, in order, that replace or add names
           default: ''
+        unseen:
+          anyOf:
+          - type: string
+          - items:
+              type: string
+            type: array
+          - additionalProperties:
+              type: string
+            type: object
+          title: Unseen
+          description: Indices that get a new group in each row
       additionalProperties: false
       type: object
       title: Grid
@@ -2438,6 +2532,13 @@ components:
           type: array
           title: Meanings
           default: []
+        derived:
+          additionalProperties:
+            type: string
+          type: object
+          title: Derived
+          description: Statements taken from the program
+          default: {}
         funnels:
           items:
             type: string
@@ -3157,6 +3258,14 @@ components:
           - $ref: '#/components/schemas/Density'
           - type: 'null'
           description: The statements against the program
+        derived:
+          anyOf:
+          - additionalProperties:
+              type: string
+            type: object
+          - type: 'null'
+          title: Derived
+          description: From the program, by name
         fits:
           $ref: '#/components/schemas/Fits'
         engine:

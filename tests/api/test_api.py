@@ -122,6 +122,38 @@ def test_a_file_comes_from_its_part_and_never_from_the_servers_disk(api):
     assert "multipart part" in refused.json()["detail"]
 
 
+def test_a_program_and_its_data_need_no_definition(api):
+    program = NORMAL_MEAN["model"].replace("mu ~ normal(0, 1);", "#include prior.stan")
+    parts = {
+        "model": ("mean.stan", program),
+        "data": "y\n1\n2\n4\n",
+        "prior.stan": "mu ~ normal(0, 1);",
+    }
+    reply = api.post("/v1/checks", files=parts, data={"kind": "posterior_predictive"})
+    check = finish(api, reply.headers["Location"])
+    assert (check["name"], check["kind"], check["state"]) == (
+        "mean",
+        "posterior_predictive",
+        "succeeded",
+    )
+    assert api.post("/v1/checks/validate", files=parts, data={"name": "Mine"}).json()["valid"]
+
+
+@pytest.mark.parametrize(
+    ("parts", "said"),
+    [
+        ({}, "Give the data with the part `data`"),
+        ({"observed": "y\n1\n"}, "observed: This part is not used."),
+        ({"model": ("data.csv", "y\n1\n")}, "Send the Stan program as `model`"),
+        ({"data": "y\n1\n", "kind": "ppc"}, "posterior_predictive"),
+    ],
+)
+def test_a_mistake_in_a_programs_parts_is_explained(api, parts, said):
+    reply = api.post("/v1/checks/validate", files={"model": NORMAL_MEAN["model"]} | parts)
+    assert reply.status_code == 422
+    assert said in reply.json()["detail"]
+
+
 def test_old_stan_syntax_is_a_422_with_its_line_and_the_current_spelling(api):
     definition = define(edit={"vector[N] y;": "real x[2];"}).model_dump(mode="json")
     response = api.post("/v1/checks", json=definition)
@@ -178,19 +210,23 @@ def test_a_check_whose_first_fits_all_fail_stops_early_and_says_why(api):
     assert "must be nonnegative" in check["error"]["message"]
 
 
-def test_a_reject_on_some_data_sets_loses_nothing_else(api):
+@pytest.mark.parametrize(("limit", "stops_early"), [(4, False), (2, True)])
+def test_a_reject_on_some_data_sets_loses_nothing_else(api, limit, stops_early):
     def ranks(url):
         return {(r["replicate"], r["prior"]): r for r in api.get(f"{url}/ranks").json()["ranks"]}
 
-    edit = {"y ~ normal": 'if (y[1] > 2) reject("too large"); y ~ normal'}
+    edit = {"y ~ normal": f'if (y[1] > {limit}) reject("too large"); y ~ normal'}
     url, whole = submit(api, edit=edit, replicates=40), submit(api, replicates=40)
     check, _ = finish(api, url), finish(api, whole)
-    failed = [r for r in api.get(f"{url}/replicates").json()["replicates"] if r["error"]]
+    records = api.get(f"{url}/replicates").json()["replicates"]
+    failed, last = [r for r in records if r["error"]], len(records)
     assert check["state"] == "succeeded"
+    assert (last < 40, check["verdict"]) == (stops_early, "undetermined" if stops_early else "pass")
+    assert [record["replicate"] for record in records] == [*range(1, last + 1)]
     assert 0 < len(failed) == check["progress"]["failed"] == check["result"]["fits"]["failed"]
     for record in failed:
-        assert api.get(f"{url}/replicates/{record['replicate']}").json()["data"]["y"][0] > 2
-    lost = {record["replicate"] for record in failed}
+        assert api.get(f"{url}/replicates/{record['replicate']}").json()["data"]["y"][0] > limit
+    lost = {record["replicate"] for record in failed} | {*range(last + 1, 41)}
     assert ranks(url) == {key: row for key, row in ranks(whole).items() if key[0] not in lost}
 
 

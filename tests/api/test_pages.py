@@ -80,14 +80,15 @@ def test_by_keyboard_one_signs_in_runs_an_example_watches_it_and_opens_the_repor
 
     explored = page.get_by_role("region", name="Explored")
     explored.get_by_role("button", name="bias").press("Enter")
-    biases = [float(text) for text in explored.locator("td:nth-child(5)").all_inner_texts()]
+    column = explored.locator("th").all_inner_texts().index("bias") + 1
+    biases = [float(text) for text in explored.locator(f"td:nth-child({column})").all_inner_texts()]
     assert (len(biases), biases) == (34, sorted(biases))
 
     page.reload()
     press(page, "Open the report")
     (file := tmp_path / "report.html").write_text(page.content())
     page.goto(file.as_uri())
-    assert page.locator("img").evaluate_all("all => all.map(i => i.naturalWidth > 0)") == [True] * 6
+    assert page.locator("img").evaluate_all("all => all.map(i => i.naturalWidth > 0)") == [True] * 7
     for text in ("stanli 0.24.0", "seed: 1", "marginal: exp(beta0 + beta1 + tau^2 / 2)"):
         expect(page.locator("main")).to_contain_text(text)
 
@@ -113,6 +114,31 @@ def test_a_stan_file_alone_leads_to_a_verdict(signed_in, tmp_path):
     upload(signed_in, file)
     signed_in.get_by_role("button", name="Run the check").click()
     expect(signed_in.get_by_text("of 2 tested on 100 replicates")).to_be_visible()
+
+
+@pytest.mark.parametrize("turns", [[(0, 1)], [(0,), (1,)], [(1,), (0,)]])
+def test_a_program_and_its_data_run_as_the_kind_that_is_chosen(signed_in, tmp_path, turns):
+    page, files = signed_in, (tmp_path / "mean.stan", tmp_path / "my data.csv")
+    files[0].write_text(NORMAL_MEAN["model"])
+    files[1].write_text(table(y=[1, 2, 3, 5]))
+    page.goto("/new")
+    for turn in turns:
+        upload(page, *(files[i] for i in turn))
+        page.get_by_label("Kind of check").select_option("Posterior predictive")
+    assert 'observed: {file: "my data.csv"}' in page.get_by_label("definition").input_value()
+    page.get_by_role("button", name="Run the check").click()
+    expect(page.get_by_role("region", name="Statistics")).to_contain_text("mean(y)")
+
+
+def test_an_edited_starter_is_kept_and_its_typed_kind_wins(signed_in, tmp_path):
+    (file := tmp_path / "mean.stan").write_text(NORMAL_MEAN["model"])
+    (page := signed_in).goto("/new")
+    upload(page, file)
+    editor = page.get_by_label("definition")
+    editor.fill(text := f"{editor.input_value()}seed: 4\nkind: prior_predictive\n")
+    upload(page, file)
+    expect(editor).to_have_value(text)
+    expect(page.get_by_label("Kind of check")).to_have_value("prior_predictive")
 
 
 def test_editing_keeps_the_data_and_reuses_the_fit_and_the_report_has_no_data(server, signed_in):
@@ -193,7 +219,9 @@ def test_a_corrected_file_is_the_one_that_runs_and_an_unused_one_is_refused(sign
     page.get_by_role("button", name="Run the check").click()
     page.get_by_role("link", name="Open the report").wait_for()
     page.get_by_role("link", name="Edit and run again").click()
-    assert "# Draw the outcome." in page.get_by_label("definition").input_value()
+    assert "# These are derived from the program." in page.get_by_label("definition").input_value()
+    editor = page.get_by_label("definition")  # A derived response would follow the program.
+    editor.fill(f"{editor.input_value()}\nresponse: {NORMAL_MEAN['response']}\n")
     file.write_text(NORMAL_MEAN["model"].replace("(mu, 2)", "(mu + 5, 2)"))
     (other := tmp_path / "other.csv").write_text("x\n1\n")
     upload(page, file, other)

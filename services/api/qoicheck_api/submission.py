@@ -2,7 +2,7 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args
 
 from anyio import from_thread
 from fastapi import Depends, HTTPException, Request
@@ -11,9 +11,11 @@ from starlette.types import Message
 
 from qoicheck_api.auth import User
 from qoicheck_api.context import Context, WithContext
+from qoicheck_api.parts import Parts
 from qoicheck_core.base import limits
 from qoicheck_core.base.errors import Place
 from qoicheck_core.definition.document import Document
+from qoicheck_core.definition.kinds import KindName
 from qoicheck_core.definition.writing import Written
 from qoicheck_core.records.outline import Outline
 from qoicheck_store import lifecycle
@@ -22,11 +24,23 @@ _MOST_BYTES = limits.DEFINITION_BYTES + 2**16  # With room for the parts' header
 FORM_LIMITS = {"max_files": 100, "max_fields": 100, "max_part_size": _MOST_BYTES}
 _DEFINITION = {"schema": {"$ref": "#/components/schemas/Definition"}}
 _FILE = {"type": "string", "contentMediaType": "text/plain"}
-_FORM = {
+_DEFINITION_FORM = {
     "type": "object",
     "description": "`{file: NAME}` in the definition stands for the part called NAME",
     "required": ["definition"],
     "properties": {"definition": _FILE},
+    "additionalProperties": _FILE,
+}
+_PROGRAM_FORM = {
+    "type": "object",
+    "description": "A Stan program and its data. `#include NAME` reads the part called NAME",
+    "required": ["model"],
+    "properties": {
+        "model": _FILE,
+        "data": _FILE | {"description": "Stan's JSON or a table"},
+        "kind": {"type": "string", "enum": list(get_args(KindName))},
+        "name": {"type": "string"},
+    },
     "additionalProperties": _FILE,
 }
 REQUEST_BODY: dict[str, Any] = {
@@ -35,7 +49,7 @@ REQUEST_BODY: dict[str, Any] = {
         "content": {
             "application/json": _DEFINITION,
             "application/yaml": _DEFINITION,
-            "multipart/form-data": {"schema": _FORM},
+            "multipart/form-data": {"schema": {"anyOf": [_DEFINITION_FORM, _PROGRAM_FORM]}},
         },
     }
 }
@@ -51,16 +65,7 @@ async def users_turn(context: Context, user: str, request: Request) -> AsyncIter
 
 async def _document(request: Request, context: WithContext, user: User) -> AsyncIterator[Document]:
     async with users_turn(context, user, request) as limited:
-        parts, is_json = await _parts(limited)
-
-        def read_file(name: str) -> bytes:
-            if name not in parts:
-                raise OSError(f"send it as a multipart part called `{name}`")
-            return parts[name]
-
-        yield await run_in_threadpool(
-            Document, parts["definition"], read_file, name="definition", is_json=is_json
-        )
+        yield await run_in_threadpool((await _parts(limited)).document)
 
 
 Submitted = Annotated[Document, Depends(_document, scope="function")]
@@ -120,23 +125,20 @@ def size_limited(request: Request, most: int) -> Request:
     return Request(request.scope, receive)
 
 
-async def _parts(request: Request) -> tuple[dict[str, bytes], bool]:
-    """The files by name, and whether the definition is JSON. Otherwise it is YAML."""
+async def _parts(request: Request) -> Parts:
     media_type = request.headers.get("content-type", "").partition(";")[0].strip().lower()
     if media_type != "multipart/form-data":
         body = await request.body()
         if media_type.endswith("urlencoded") and b"\n" not in body and not body.startswith(b"{"):
             raise Place("definition").error("It has no line breaks. Use curl's `--data-binary`.")
-        return {"definition": body}, media_type == "application/json"
-    parts: dict[str, bytes] = {}
-    is_json = False
+        return Parts({"definition": body}, is_json=media_type == "application/json")
+    contents: dict[str, bytes] = {}
+    filenames: dict[str, str] = {}
     async with request.form(**FORM_LIMITS) as form:
         for name, part in form.multi_items():
-            if name in parts:
+            if name in contents:
                 raise Place(name).error("Two parts have this name.")
-            parts[name] = part.encode() if isinstance(part, str) else await part.read()
-            if name == "definition" and not isinstance(part, str):
-                is_json = (part.filename or "").lower().endswith(".json")
-    if "definition" not in parts:
-        raise Place("definition").error("Send the definition as the part called `definition`.")
-    return parts, is_json
+            contents[name] = part.encode() if isinstance(part, str) else await part.read()
+            filenames[name] = "" if isinstance(part, str) else part.filename or ""
+    is_json = filenames.get("definition", "").lower().endswith(".json")
+    return Parts(contents, is_json=is_json, filenames=filenames)

@@ -54,7 +54,8 @@ def serve(parent: Connection) -> None:
             elif request.action == "confirm":
                 runner.confirm(request.replicate, request.settings, fetch)
             elif request.action == "starter":
-                reply = Reply(text=starter(request.file, request.code, {}))
+                text = starter(request.file, request.code, request.includes, request.observed)
+                reply = Reply(text=text)
             elif request.action == "compile":
                 compiling.compile_here(request.code)
             else:

@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from pydantic import Field
+
 from qoicheck_core.base.errors import Problem
 from qoicheck_core.base.frozen import Frozen
 from qoicheck_core.definition.fields import Definition
@@ -17,6 +19,8 @@ class Request(Frozen):
     outline: Outline | None = None
     code: str = ""
     file: str = ""
+    includes: dict[str, str] = Field(default_factory=dict)
+    observed: str = ""
     replicate: int = 0
     settings: str | None = None
 

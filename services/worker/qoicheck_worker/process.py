@@ -60,8 +60,11 @@ class FitProcess:
         assert outline
         return outline
 
-    def starter(self, file: str, code: str) -> str:
-        return self._answer(Request(action="starter", file=file, code=code), lambda: None).text
+    def starter(self, file: str, code: str, includes: dict[str, str], observed: str) -> str:
+        request = Request(
+            action="starter", file=file, code=code, includes=includes, observed=observed
+        )
+        return self._answer(request, lambda: None).text
 
     def _answer(self, request: Request, tick: Tick) -> Reply:
         try:

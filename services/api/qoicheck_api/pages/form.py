@@ -1,8 +1,6 @@
 """The form for a new check. Each file's text travels with it, so an error loses nothing."""
 
-import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 
 from fastapi import APIRouter, BackgroundTasks, Request, Response
 from starlette.concurrency import run_in_threadpool
@@ -11,48 +9,21 @@ from starlette.datastructures import FormData
 from qoicheck_api.auth import readable
 from qoicheck_api.context import Context, WithContext
 from qoicheck_api.html import page
+from qoicheck_api.pages.draft import DEFINITION, KINDS, Draft, basename
 from qoicheck_api.pages.guards import Visitor, go_to, require_form_token
 from qoicheck_api.submission import FORM_LIMITS, submit, users_turn, validated
 from qoicheck_core.base.errors import DefinitionError, EngineUnavailable, Problem
 from qoicheck_core.base.refusals import QueueFull
 from qoicheck_core.definition import examples
-from qoicheck_core.definition.document import Document, decoded, placed_in
+from qoicheck_core.definition.document import decoded, placed_in
+from qoicheck_core.definition.roles import is_definition
 from qoicheck_core.definition.writing import Written
 from qoicheck_core.records.outline import Outline
 from qoicheck_store import queries
 
 router = APIRouter()
 
-_DEFINITION = "definition"
-_DEFINITION_KEY = re.compile(r'"(model|kind)"\s*:')  # It tells a JSON definition from data.
 _FILE = "file:"  # Before a file's name, in that of its field.
-
-
-@dataclass
-class _Draft:
-    text: str = ""
-    files: dict[str, str] = field(default_factory=dict)
-    shared: bool = False
-
-    def document(self) -> Document:
-        """The draft, parsed. An unread file is refused, lest its user think it was checked."""
-        read: dict[str, str] = {}
-
-        def read_file(name: str) -> bytes:
-            if _basename(name) not in self.files:
-                raise OSError("add it under Files")
-            if read.setdefault(_basename(name), name) != name:
-                raise OSError(f"uploads have no folders, so it would be `{read[_basename(name)]}`")
-            return self.files[_basename(name)].encode()
-
-        if not self.text.strip():
-            raise DefinitionError(Problem(message="Choose an example, or add your Stan program."))
-        is_json = self.text.lstrip().startswith("{")
-        document = Document(self.text.encode(), read_file, name=_DEFINITION, is_json=is_json)
-        for name in sorted(self.files.keys() - read.keys()):
-            advice = f"Write `{{file: {name}}}` where it belongs, or remove it."
-            raise DefinitionError(Problem(message=f"`{name}` is not used. {advice}", file=name))
-        return document
 
 
 @router.get("/new")
@@ -62,7 +33,7 @@ def new_check_page(
     start = examples.example(example) if example else Written(text="", files={})
     if source:
         start = queries.written(context.db, readable(context, user, source).id)
-    return _form_page(request, _Draft(start.text, start.files))
+    return _form_page(request, Draft(start.text, start.files))
 
 
 @router.post("/new")
@@ -93,57 +64,57 @@ async def new_check(
         return await run_in_threadpool(_form_page, request, draft, (), outline)
 
 
-def _basename(name: str) -> str:
-    """A file's name without its folder, as a browser gives it."""
-    return re.split(r"[/\\]", name)[-1]
-
-
-def _draft(form: FormData) -> _Draft:
+def _draft(form: FormData) -> Draft:
     """The draft in a posted form. A browser sends every line break as CRLF."""
     texts = {k: text.replace("\r\n", "\n") for k, text in form.items() if isinstance(text, str)}
     files = {k.removeprefix(_FILE): text for k, text in texts.items() if k.startswith(_FILE)}
     files.pop(texts.get("remove", ""), None)
-    return _Draft(texts.get(_DEFINITION, ""), files, "shared" in form)
+    draft = Draft(texts.get(DEFINITION, ""), files, "shared" in form, texts.get("starter", ""))
+    if texts.get("kind") != texts.get("shown_kind"):  # Otherwise the text may have a newer one.
+        draft.choose(texts.get("kind", ""))
+    return draft
 
 
-async def _add_uploads(context: Context, draft: _Draft, form: FormData) -> None:
-    """Adds the uploaded files to the draft. A Stan program without a definition gets a starter."""
+async def _add_uploads(context: Context, draft: Draft, form: FormData) -> None:
+    """Adds the uploaded files to the draft. A starter follows its files until it is edited."""
     problems: list[Problem] = []
     for upload in form.getlist("uploads"):
-        if not isinstance(upload, str) and (name := _basename(upload.filename or "")):
+        if not isinstance(upload, str) and (name := basename(upload.filename or "")):
             try:
                 text = decoded(await upload.read(), name)
             except DefinitionError as error:
                 problems += error.problems
                 continue
-            is_definition = name.lower().endswith(".json") and _DEFINITION_KEY.search(text)
-            if is_definition or name.lower().endswith((".yaml", ".yml")):
+            if is_definition(name, text):
                 draft.text = text
             else:
                 draft.files[name] = text
-    programs = [name for name in draft.files if name.lower().endswith(".stan")]
-    if programs and not draft.text.strip():
+    if draft.is_unwritten:
         async with context.turns.to_validate:
-            draft.text = await run_in_threadpool(_starter, context, programs[0], draft)
+            await run_in_threadpool(_start, context, draft)
     if problems:
         raise DefinitionError(*problems)
 
 
-def _starter(context: Context, name: str, draft: _Draft) -> str:
-    with context.validators.borrow() as process, placed_in(name):
-        return process.starter(name, draft.files[name])
+def _start(context: Context, draft: Draft) -> None:
+    if program := draft.program():
+        name, includes = program
+        with context.validators.borrow() as process, placed_in(name):
+            text = process.starter(name, draft.files[name], includes, draft.data_file())
+        draft.start_from(text)
 
 
 def _form_page(
     request: Request,
-    draft: _Draft,
+    draft: Draft,
     problems: Sequence[Problem] = (),
     outline: Outline | None = None,
 ) -> Response:
     values = {
         "draft": draft,
-        "problems": [p.changed(file=p.file and _basename(p.file)) for p in problems],
+        "problems": [p.changed(file=p.file and basename(p.file)) for p in problems],
         "outline": outline,
+        "kinds": KINDS,
         "examples": examples.titles(),
     }
     return page(request, "form.html", values, 422 if problems else 200)
