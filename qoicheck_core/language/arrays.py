@@ -116,6 +116,12 @@ def lift(value: Array, dimensions: int) -> Array:
     return value.reshape(len(value), *[1] * (dimensions + 1 - value.ndim), *shape_of(value))
 
 
+def repeated(value: Array, shape: Shape) -> Array:
+    """The value in this shape, if it is a single number. Another shape must be the same."""
+    shape = common_shape(shape_of(value), shape)
+    return np.broadcast_to(lift(value, len(shape)), check_size((len(value), *shape)))
+
+
 def align(*values: Array) -> list[Array]:
     """The values, ready to be combined by element."""
     shape = common_shape(*map(shape_of, values))

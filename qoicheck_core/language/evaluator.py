@@ -29,7 +29,8 @@ from qoicheck_core.language.arrays import (
 )
 from qoicheck_core.language.categories import propagate_empty
 from qoicheck_core.language.distributions import DISTRIBUTIONS, overflow
-from qoicheck_core.language.distributions.applied import DENSITIES, Distribution, resample
+from qoicheck_core.language.distributions.applied import DENSITIES, Applied, Distribution, resample
+from qoicheck_core.language.distributions.compounds import COMPOUNDS, split
 from qoicheck_core.language.functions.learnt import part
 from qoicheck_core.language.functions.registry import FUNCTIONS
 from qoicheck_core.language.indexing import select
@@ -226,11 +227,31 @@ def _levels(by: Expression, column: Array, scope: Scope) -> Levels | None:
 
 def _distribution(
     call: Expression, scope: Scope, resize: Callable[[Shape], Shape] = lambda size: size
-) -> Distribution:
+) -> Applied:
     assert isinstance(call, Call)
+    size = _size(call, scope, resize)
+    if call.name not in COMPOUNDS:
+        return _plain(call, scope, size)
+    numbers, components = split(call)
+    arguments = *(_numbers(x, scope) for x in numbers), *(_component(x, scope) for x in components)
+    return COMPOUNDS[call.name].build(*arguments, size=size, **_bounds(call, scope))
+
+
+def _plain(call: Call, scope: Scope, size: Shape | None = None) -> Distribution:
     arguments = [_numbers(argument, scope) for argument in call.arguments]
-    bounds = {key: _numbers(value, scope) for key, value in call.keywords if key != "size"}
-    return Distribution(DISTRIBUTIONS[call.name], arguments, _size(call, scope, resize), **bounds)
+    return Distribution(DISTRIBUTIONS[call.name], arguments, size, **_bounds(call, scope))
+
+
+def _component(call: Expression, scope: Scope) -> Distribution:
+    """A part of a compound, checked here so that an error has the part's own place."""
+    assert isinstance(call, Call)
+    with _placing_errors(call):
+        (component := _plain(call, scope)).shape()
+    return component
+
+
+def _bounds(call: Call, scope: Scope) -> dict[str, Array]:
+    return {key: _numbers(value, scope) for key, value in call.keywords if key != "size"}
 
 
 def _size(call: Call, scope: Scope, resize: Callable[[Shape], Shape]) -> Shape | None:

@@ -6,7 +6,8 @@ import re
 from qoicheck_core.base.errors import suggestion
 from qoicheck_core.language.distributions import DISTRIBUTIONS
 from qoicheck_core.language.distributions.applied import DENSITIES
-from qoicheck_core.language.distributions.univariate import Univariate
+from qoicheck_core.language.distributions.compounds import COMPOUNDS, split
+from qoicheck_core.language.distributions.univariate import UNIVARIATE
 from qoicheck_core.language.functions.registry import FUNCTIONS
 from qoicheck_core.language.syntax import (
     Call,
@@ -20,7 +21,7 @@ from qoicheck_core.language.syntax import (
 )
 
 RESAMPLE, EXPECTED = "resample", "expected"
-_RANDOM = [*DISTRIBUTIONS, RESAMPLE]
+_RANDOM = [*DISTRIBUTIONS, *COMPOUNDS, RESAMPLE]
 _R_FUNCTIONS = {
     "c": "`[1, 2]` for a vector, or `append_row(a, b)` to join vectors",
     "t": "`transpose`",
@@ -74,7 +75,17 @@ def check_statement(statement: Statement) -> None:
 
 
 def has_density(name: str) -> bool:
-    return name in DISTRIBUTIONS and DISTRIBUTIONS[name].log_density is not None
+    family = DISTRIBUTIONS.get(name)
+    return name in COMPOUNDS or bool(family and family.log_density)
+
+
+def is_discrete(distribution: Expression) -> bool:
+    """Whether it is a distribution of one whole number, or a compound of such."""
+    if not isinstance(distribution, Call):
+        return False
+    if distribution.name in COMPOUNDS:
+        return all(map(is_discrete, split(distribution)[1]))
+    return distribution.name in UNIVARIATE and UNIVARIATE[distribution.name].is_discrete
 
 
 def log_density(statement: Statement) -> Expression | None:
@@ -102,6 +113,8 @@ def usage(name: str) -> str:
 
 
 def _parameters(distribution: str) -> list[str]:
+    if distribution in COMPOUNDS:
+        return COMPOUNDS[distribution].parameters
     return ["x"] if distribution == RESAMPLE else list(DISTRIBUTIONS[distribution].parameters)
 
 
@@ -146,7 +159,7 @@ def _check_density(call: Call) -> None:
     name = _check_distribution(call.arguments[1]).name
     if not has_density(name):
         raise call.place.error(f"`{name}` has no density.")
-    if "cdf" in call.name and not isinstance(DISTRIBUTIONS[name], Univariate):
+    if "cdf" in call.name and name not in (*UNIVARIATE, *COMPOUNDS):
         raise call.place.error(f"`{name}` has no `{call.name}`.")
 
 
@@ -158,8 +171,10 @@ def _check_distribution(call: Expression) -> Call:
     name = call.name
     if name not in _RANDOM:
         raise call.place.error(f"Unknown distribution `{name}`.{_advice(name, _RANDOM)}")
-    truncates = isinstance(DISTRIBUTIONS.get(name), Univariate)
-    allowed = ["size", "lower", "upper"] if truncates else ["size"]
+    if name in COMPOUNDS:
+        _check_compound(call)
+        return call
+    allowed = ["size", "lower", "upper"] if name in UNIVARIATE else ["size"]
     unknown = [keyword for keyword, _ in call.keywords if keyword not in allowed]
     if unknown or len(call.arguments) != len(_parameters(name)):
         options = ", ".join(f"`{keyword}=`" for keyword in allowed)
@@ -169,6 +184,40 @@ def _check_distribution(call: Expression) -> Call:
     for child in call.children():
         _check_expression(child)
     return call
+
+
+def _check_compound(call: Call) -> None:
+    name, compound, keywords = call.name, COMPOUNDS[call.name], dict(call.keywords)
+    numbers, components = split(call)
+    is_counted = len(components) > 1 if compound.takes_several else len(components) == 1
+    unknown = keywords.keys() - {"size", *compound.ends}
+    if unknown or not is_counted or any(isinstance(x, Call) and x.name in _RANDOM for x in numbers):
+        advice = (
+            " To truncate, give the bounds to a component." if unknown & {"lower", "upper"} else ""
+        )
+        raise call.place.error(f"Expected `{usage(name)}`, and then optionally `size=`.{advice}")
+    if compound.ends and keywords.keys().isdisjoint(compound.ends):
+        raise call.place.error(f"`{name}` needs `lower=` or `upper=`, after its distribution.")
+    for child in (*numbers, *keywords.values()):
+        _check_expression(child)
+    for component in components:
+        _check_component(component, name)
+        if is_discrete(component) != is_discrete(components[0]):
+            raise component.place.error(
+                f"The components of `{name}` must be all discrete or all continuous, "
+                "since a probability and a density cannot be added."
+            )
+
+
+def _check_component(node: Expression, compound: str) -> None:
+    if not isinstance(node, Call) or node.name in FUNCTIONS:
+        raise node.place.error(f"Expected a distribution here, as in `{usage(compound)}`.")
+    if _check_distribution(node).name not in UNIVARIATE:
+        raise node.place.error(
+            f"`{compound}` takes a plain distribution of one number, and `{node.name}` is none."
+        )
+    if "size" in dict(node.keywords):
+        raise node.place.error(f"Give `size=` to `{compound}`, not to its component.")
 
 
 def _advice(name: str, known: list[str]) -> str:

@@ -1,6 +1,7 @@
 """The statement behind each `expected(y)`: the mean of an outcome given the parameters."""
 
 from qoicheck_core.language.distributions import DISTRIBUTIONS
+from qoicheck_core.language.distributions.compounds import COMPOUNDS
 from qoicheck_core.language.signatures import EXPECTED
 from qoicheck_core.language.syntax import Call, Derived, Expression, Law, Name, Statement, rewritten
 from qoicheck_core.model.model import Model
@@ -19,7 +20,7 @@ def _statement(model: Model, use: Name) -> Statement:
         match rewritten(drawn, lambda node: node).expression:
             case Derived(law=Law() as law) as derived:
                 mean = derived.reading(law.mean)
-            case Call(name=family) as call if family in DISTRIBUTIONS:
+            case Call(name=family) as call if family in DISTRIBUTIONS or family in COMPOUNDS:
                 mean = Call(drawn.place, EXPECTED, (call,))
     if not (drawn and mean):
         raise use.place.error(

@@ -3,8 +3,7 @@
 from dataclasses import replace
 
 from qoicheck_core.base.errors import Place
-from qoicheck_core.language.distributions import DISTRIBUTIONS
-from qoicheck_core.language.signatures import log_density
+from qoicheck_core.language.signatures import is_discrete, log_density
 from qoicheck_core.language.syntax import Call, Expression, Operation, Statement
 from qoicheck_core.model.model import Model
 from qoicheck_core.records.outline import Unchecked
@@ -51,5 +50,5 @@ def with_log_likelihood(model: Model) -> Model:
 
 def _draws_whole_numbers(statement: Statement) -> bool:
     name = getattr(statement.expression, "name", "") if statement.drawn else ""
-    law = getattr(DISTRIBUTIONS.get(name), "law", None)
-    return hasattr(law, "pmf") or name.startswith(("categorical", "ordered", "multinomial"))
+    is_categorical = name.startswith(("categorical", "ordered", "multinomial"))
+    return is_categorical or is_discrete(statement.expression)

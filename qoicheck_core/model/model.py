@@ -13,6 +13,7 @@ from qoicheck_core.base.errors import Place
 from qoicheck_core.definition.fields import Definition
 from qoicheck_core.inputs.columns import Columns
 from qoicheck_core.language.distributions import DISTRIBUTIONS
+from qoicheck_core.language.distributions.compounds import COMPOUNDS
 from qoicheck_core.language.functions.registry import FUNCTIONS
 from qoicheck_core.language.parser import parse_expression, parse_statements
 from qoicheck_core.language.signatures import EXPECTED, check_statement
@@ -199,6 +200,7 @@ class Model:
         if call.name in self.program.scope.functions and call.name not in (
             *FUNCTIONS,
             *DISTRIBUTIONS,
+            *COMPOUNDS,
         ):
             called = Called(functions_of(self.program.tree), call.name)
             return Derived(

@@ -3,6 +3,8 @@
 from functools import cache
 
 from qoicheck_core.language.distributions import DISTRIBUTIONS
+from qoicheck_core.language.distributions.compounds import COMPOUNDS
+from qoicheck_core.language.functions.margins import KEPT_AXIS
 from qoicheck_core.language.functions.registry import FUNCTIONS
 from qoicheck_core.language.syntax import (
     Call,
@@ -82,6 +84,7 @@ class RowAxes:
             case Call() if size := dict(node.keywords).get("size"):
                 family = DISTRIBUTIONS.get(node.name)
                 own = family.dimensions if family else len(self._widest(node.arguments)[1:])
+                own = 0 if node.name in COMPOUNDS else own
                 listed = isinstance(size, Operation) and size.symbol == "[]"
                 return self._sized(size.children() if listed else (size,)) + (False,) * own
         return self._widest(node.children())
@@ -112,6 +115,8 @@ class RowAxes:
         match call.name, call.arguments:
             case name, _ if name in _TO_ONE_NUMBER:
                 return ()
+            case name, _ if name in KEPT_AXIS:
+                return widest[KEPT_AXIS[name] :][:1] or (False,)
             case "log_sum_exp", (_,):
                 return ()
             case "head" | "tail", (_, Number(value=1)):

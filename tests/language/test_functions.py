@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import stanli
 
+from qoicheck_core.language.functions.margins import KEPT_AXIS
 from qoicheck_core.language.functions.registry import FUNCTIONS
 from support.checks import evaluated, value
 
@@ -54,7 +55,7 @@ CASES = {text: text for text in SAME} | {
     "gp_exp_quad_cov(v, b, a)": "gp_exp_quad_cov(to_array_1d(v), b, a)",
 }
 NOT_IN_STAN = {"cbind", "rbind", "cor", "ifelse", "length", "median", "rep", "seq", "skewness"}
-NOT_IN_STAN |= {"unique", "codes", "smooth"}
+NOT_IN_STAN |= {"unique", "codes", "smooth", *KEPT_AXIS}
 
 
 def test_every_function_has_a_case():

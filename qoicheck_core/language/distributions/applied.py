@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from typing import Protocol
 
 import numpy as np
 from numpy.random import Generator
@@ -27,6 +28,20 @@ from qoicheck_core.language.distributions.univariate import Univariate
 from qoicheck_core.language.indexing import select
 
 
+class Applied(Protocol):
+    """What a plain distribution and a compound one both give."""
+
+    def sample(self, rng: Generator, draws: int, fill: Shape = ()) -> Array: ...
+
+    def mean(self) -> Array: ...
+
+    def logpdf(self, x: Array) -> Array: ...
+
+    def logcdf(self, x: Array) -> Array: ...
+
+    def logccdf(self, x: Array) -> Array: ...
+
+
 @dataclass(frozen=True)
 class Distribution:
     family: Family
@@ -38,6 +53,19 @@ class Distribution:
     @property
     def truncated(self) -> bool:
         return self.lower is not None or self.upper is not None
+
+    @property
+    def is_discrete(self) -> bool:
+        """Whether it is a distribution of one whole number."""
+        return isinstance(self.family, Univariate) and self.family.is_discrete
+
+    @property
+    def ends(self) -> tuple[Array, Array]:
+        return ends_of(self.lower, self.upper)
+
+    def shape(self) -> Shape:
+        """The shape that it is repeated over. It refuses a parameter outside its domain."""
+        return self._checked(max(map(len, self.arguments), default=1), 1).shape
 
     def sample(self, rng: Generator, draws: int, fill: Shape = ()) -> Array:
         """Random draws. `fill` is their shape where the statement would give a single number."""
@@ -98,10 +126,16 @@ class Distribution:
 
     def _interval(self, parameters: list[Array], shape: Shape, draws: int) -> Interval:
         assert isinstance(self.family, Univariate), "signatures.py refuses the others"
-        lower = constant(-np.inf) if self.lower is None else real(self.lower)
-        upper = constant(np.inf) if self.upper is None else real(self.upper)
-        lower, upper = (lift(bound, len(shape)) for bound in (lower, upper))
+        lower, upper = (lift(bound, len(shape)) for bound in self.ends)
         return Interval(self.family, parameters, lower, upper, draws)
+
+
+def ends_of(lower: Array | None, upper: Array | None) -> tuple[Array, Array]:
+    """The bounds, where one that is not given is infinite."""
+    return (
+        constant(-np.inf) if lower is None else real(lower),
+        constant(np.inf) if upper is None else real(upper),
+    )
 
 
 def _limit_counts(checked: Checked, shape: Shape) -> Array:
@@ -109,12 +143,12 @@ def _limit_counts(checked: Checked, shape: Shape) -> Array:
     return np.sum(np.broadcast_arrays(*(lift(x, len(shape)) for x in checked.limits)), axis=0)
 
 
-DENSITIES: dict[str, Callable[[Distribution, Array], Array]] = {
+DENSITIES: dict[str, Callable[[Applied, Array], Array]] = {
     "pdf": lambda distribution, x: np.exp(distribution.logpdf(x)),
-    "logpdf": Distribution.logpdf,
+    "logpdf": lambda distribution, x: distribution.logpdf(x),
     "cdf": lambda distribution, x: np.exp(distribution.logcdf(x)),
-    "logcdf": Distribution.logcdf,
-    "logccdf": Distribution.logccdf,
+    "logcdf": lambda distribution, x: distribution.logcdf(x),
+    "logccdf": lambda distribution, x: distribution.logccdf(x),
 }
 
 

@@ -9,7 +9,7 @@ from scipy import special
 
 from qoicheck_core.base.arrays import Array
 from qoicheck_core.language.arrays import BadParameter, Shape
-from qoicheck_core.language.distributions import overflow
+from qoicheck_core.language.distributions import means, overflow
 from qoicheck_core.language.distributions.incomplete import Tails, log1m_exp
 from qoicheck_core.language.distributions.inversion import by_bisection
 from qoicheck_core.language.distributions.univariate import Univariate
@@ -56,8 +56,11 @@ class Interval:
     def mean(self) -> Array:
         """Over the integers by a sum of tails, and otherwise over the quantiles, by quadrature."""
         shape = np.broadcast_shapes(*(x.shape for x in (*self.parameters, self.lower, self.upper)))
+        support = self.family.law.support(*self.family.translate(*self.parameters))
         if self.family.is_discrete:
-            support = self.family.law.support(*self.family.translate(*self.parameters))
+            if ((self._ends[0] == 1) & (support[0] == 0) & (self.upper == np.inf)).all():
+                # Only the zeros are cut, which add nothing. A long tail would take many terms.
+                return means.of(self.family, self.parameters) / np.exp(self._log_total)
             total = k = np.broadcast_to(np.maximum(self._ends[0], support[0]), shape)
             while (tail := np.exp(self.logccdf(k))).max() > 1e-10:
                 total, k = total + tail, k + 1
@@ -66,9 +69,12 @@ class Interval:
         shares = special.expit(np.pi * np.sinh(nodes))
         weights = shares * (1 - shares) * np.cosh(nodes)
         quantiles = (self._quantiles(np.full(shape, share)) for share in shares)
-        return sum(
-            map(np.multiply, weights / weights.sum(), quantiles, strict=True), np.zeros(shape)
-        )
+        terms = map(np.multiply, weights / weights.sum(), quantiles, strict=True)
+        # Quadrature would give a number for a tail that is too heavy to have a mean.
+        is_heavy = ~np.isfinite(means.of(self.family, self.parameters))
+        left = np.where(is_heavy & (np.maximum(self.lower, support[0]) == -np.inf), -np.inf, 0)
+        right = np.where(is_heavy & (np.minimum(self.upper, support[1]) == np.inf), np.inf, 0)
+        return sum(terms, np.zeros(shape)) + left + right
 
     @property
     def _ends(self) -> tuple[Array, Array]:

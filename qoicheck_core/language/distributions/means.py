@@ -1,12 +1,12 @@
 """The mean of each distribution, given its parameters."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 from scipy import special
 
 from qoicheck_core.base.arrays import Array
-from qoicheck_core.language.arrays import BadValue, real
+from qoicheck_core.language.arrays import BadValue, Shape, lift, real
 from qoicheck_core.language.distributions.family import Family
 from qoicheck_core.language.distributions.multivariate import MULTIVARIATE
 from qoicheck_core.language.distributions.univariate import UNIVARIATE, Univariate
@@ -42,3 +42,9 @@ def of(family: Family, parameters: Sequence[Array]) -> Array:
     count, one = parameters[-1].shape[-1] + 1, np.ones([1] * (parameters[-1].ndim - 1))
     masses = (k * np.exp(family.log_density(k * one, *parameters)) for k in range(1, count + 1))
     return sum(masses, np.zeros(1))
+
+
+def weighted_sum(parts: Iterable[tuple[Array, Array]], shape: Shape) -> Array:
+    """The mean over `shape`, from each part's weight and mean. A weight of 0 leaves a part out."""
+    terms = (lift(np.where(weight == 0, 0, weight * mean), len(shape)) for weight, mean in parts)
+    return sum(terms, np.zeros((1, *shape)))
