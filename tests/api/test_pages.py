@@ -116,16 +116,17 @@ def test_a_stan_file_alone_leads_to_a_verdict(signed_in, tmp_path):
     expect(signed_in.get_by_text("of 2 tested on 100 replicates")).to_be_visible()
 
 
-@pytest.mark.parametrize("turns", [[(0, 1)], [(0,), (1,)], [(1,), (0,)]])
-def test_a_program_and_its_data_run_as_the_kind_that_is_chosen(signed_in, tmp_path, turns):
-    page, files = signed_in, (tmp_path / "mean.stan", tmp_path / "my data.csv")
-    files[0].write_text(NORMAL_MEAN["model"])
-    files[1].write_text(table(y=[1, 2, 3, 5]))
-    page.goto("/new")
-    for turn in turns:
-        upload(page, *(files[i] for i in turn))
-        page.get_by_label("Kind of check").select_option("Posterior predictive")
-    assert 'observed: {file: "my data.csv"}' in page.get_by_label("definition").input_value()
+def test_a_program_and_its_data_run_as_the_kind_that_is_chosen(signed_in, tmp_path):
+    page, program, data = signed_in, tmp_path / "mean.stan", tmp_path / "my data.csv"
+    program.write_text(NORMAL_MEAN["model"])
+    data.write_text(table(y=[1, 2, 3, 5]))
+    for turns in ([[program, data]], [[data], [program]], [[program], [data]]):
+        page.goto("/new")
+        for turn, files in enumerate(turns):
+            upload(page, *files)
+            if turn == 0:
+                page.get_by_label("Kind of check").select_option("Posterior predictive")
+        assert 'observed: {file: "my data.csv"}' in page.get_by_label("definition").input_value()
     page.get_by_role("button", name="Run the check").click()
     expect(page.get_by_role("region", name="Statistics")).to_contain_text("mean(y)")
 
