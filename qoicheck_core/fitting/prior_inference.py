@@ -38,7 +38,9 @@ class PriorInference:
         if missing := first_missing(*self._parameters.values(), *self._outcomes.values()):
             raise missing.use.place.error(f"`{missing.use}` needs a statement in `prior`.")
         self.version = VERSIONS["qoicheck"]
-        texts = definition.model_dump(include={"prior", "data", "response", "observed", "grids"})
+        fields = {"prior", "data", "response", "observed", "grids"}
+        fields |= {"model", "includes", "outcome"} if model.derived else set()
+        texts = definition.model_dump(include=fields)
         settings = wanted, self._digits, rejecting
         self.identity: Sequence[object] = "rejection", DRAWN_WITH, texts, *settings
 

@@ -44,25 +44,14 @@ def test_the_starter_of_a_plain_program_passes_as_it_is(name):
     assert (run.result.verdict, run.result.unchecked) == ("pass", ())
 
 
-def test_what_cannot_be_copied_is_left_blank_and_stops_the_check_at_its_line():
+def test_what_cannot_be_derived_is_left_blank_and_stops_the_check_at_its_line():
     program = """data { int T; real scale; vector[T] y; } parameters { real flat; ordered[2] c; }
-    model { c ~ normal(0, 1); for (t in 2:T) y[t] ~ normal(flat * y[t - 1], scale); }"""
+    model { c ~ normal(0, 1); y ~ normal(flat, scale); target += -flat * sum(y); }"""
     text = starter("m.stan", program, {})
     blanks = [line.split()[0] for line in text.splitlines() if "???" in line.partition("#")[0]]
-    assert blanks == ["scale", "flat", "c", "y"]
+    assert blanks == ["scale", "flat", "y"]
     with pytest.raises(DefinitionError, match=r"line \d, column \d+: Unexpected '\?\?\?'. Fill"):
         validate(read(text, {"m.stan": program}))
-
-
-def starter_of(model, blocks="", data="vector[N] y;"):
-    program = f"""data {{ int N; int K; vector[N] x; matrix[N, K] X; {data} }}
-    parameters {{ real a; vector[K] b; real<lower=0> s; }} {blocks}
-    model {{ a ~ normal(0, 1); b ~ normal(0, 1); s ~ exponential(1);
-    {model} }}"""
-    text = starter("m.stan", program, {})
-    return [
-        line.strip() for line in text[text.index("prior: |") : text.index("# So far")].split("\n")
-    ]
 
 
 @pytest.mark.parametrize(
@@ -72,69 +61,19 @@ def starter_of(model, blocks="", data="vector[N] y;"):
         ("y ~ normal(a * (N / 3), s);", "y ~ normal(a * (N %/% 3), s, size=N)"),
         ("y ~ normal(N / 3 * a, s);", "y ~ normal(N %/% 3 * a, s, size=N)"),
         ("for (n in 1:N) y[n] ~ normal(X[n] * b, s);", "y ~ normal(X @ b, s, size=N)"),
-        ("for (n in 1:N) { real m = a * X[n, 2]; y[n] ~ normal(m, s); }", "m = a * X[, 2]"),
-    ],
-)
-def test_a_starter_says_what_stan_means(model, line):
-    lines = starter_of(model)
-    assert (line in lines, "???" in "".join(lines)) == (True, False)
-
-
-@pytest.mark.parametrize(
-    ("model", "name"),
-    [
-        ("vector[N] m = a + x; m .*= x; y ~ normal(m, s);", "m = "),
+        ("vector[N] m = a + x; m += x; y ~ normal(m, s);", "m = a + x + x"),
         (
-            "for (n in 1:N) if (x[n] > 0) y[n] ~ normal(a, s);"
-            " else target += normal_lccdf(y[n] | a, s);",
-            "y ~ ",
+            "for (n in 1:N) y[n] ~ normal(a * n, s);",
+            "y ~ (as the program has it at line 4: y[n] ~ normal(a * n, s))",
         ),
-        ("y ~ normal(a, s); target += normal_lccdf(3 | a, s);", ""),
-        ("target += normal_lpdf(y | a, s) - N * normal_lccdf(0 | a, s);", ""),
-        ("target += 2 * normal_lpdf(y | a, s);", "y ~ "),
-        ("for (n in 1:3) y[n] ~ normal(a, s);", "y ~ "),
-        ("for (n in 1:N) y[n] ~ normal(a * n, s);", "y ~ "),
-        ("for (n in 1:N) y[n] ~ normal(b[K] + x, s);", "y ~ "),
-        ("for (n in 1:N) y[n] ~ normal(sum(X[n]), s);", "y ~ "),
-        ("y ~ normal(a, s); a ~ normal(1, 1);", "a ~ "),
-        ("y ~ normal(a, s); target += log(s);", ""),
-        ('y ~ normal(a, s); if (a > 1) reject("no");', ""),
-        ("vector[N] m; for (n in 1:N) m[n] = n > 1 ? m[1] : a; y ~ normal(m, s);", "m = "),
     ],
 )
-def test_what_a_starter_cannot_say_is_a_blank_with_its_line(model, name):
-    blanks = [line for line in starter_of(model) if "???" in line]
-    assert [line.partition("???")[0] for line in blanks] == [name]
-    assert "line 4" in blanks[0]
-
-
-@pytest.mark.parametrize(
-    ("model", "blocks"),
-    [
-        ("", "transformed parameters { jacobian += a; }"),
-        ("target += a;", ""),
-        ("target += a + x;", ""),
-    ],
-)
-def test_a_variable_that_is_added_to_the_density_is_not_said_to_be_unset(model, blocks):
-    lines = starter_of(f"y ~ normal(a + x, s); {model}", blocks)
-    [blank] = [line for line in lines if "???" in line]
-    assert blank.startswith("???  # Stan has, at line ")
-    assert "a ~ normal(0, 1)" in lines
-
-
-@pytest.mark.parametrize(
-    ("model", "nesting"),
-    [
-        ("if (a > 0) y ~ normal(a, s);", "`if (a > 0)`"),
-        ("if (a > 0) {} else { y ~ normal(a, s); }", "the `else` of `if (a > 0)`"),
-        ("for (k in 1:K) if (k > 1) y ~ normal(a, s);", "`for (k in 1:K)` and `if (k > 1)`"),
-        ("while (a > 0) { y ~ normal(a, s); break; }", "`while (a > 0)` with a `break`"),
-    ],
-)
-def test_a_blank_names_the_loops_and_branches_around_its_statement(model, nesting):
-    line = f"y ~ ???  # Stan has, at line 4, inside {nesting}: y ~ normal(a, s);"
-    assert line in starter_of(model)
+def test_a_starter_shows_what_was_derived(model, line):
+    program = f"""data {{ int N; int K; vector[N] x; matrix[N, K] X; vector[N] y; }}
+    parameters {{ real a; vector[K] b; real<lower=0> s; }}
+    model {{ a ~ normal(0, 1); b ~ normal(0, 1); s ~ exponential(1);
+    {model} }}"""
+    assert f"#   {line}" in starter("m.stan", program, {}).splitlines()
 
 
 def test_init_finds_the_includes_and_overwrites_nothing(tmp_path):

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from qoicheck_core.base.tables import Row, Table, number
 from qoicheck_core.checks.prior_predictive.overflows import Tally
 from qoicheck_core.checks.prior_predictive.ranges import ranges
-from qoicheck_core.checks.real_data.data import RealData
+from qoicheck_core.checks.real_data.data import RealData, real_data_of
 from qoicheck_core.checks.real_data.evidence import Evidence
 from qoicheck_core.checks.real_data.findings import misfits
 from qoicheck_core.checks.real_data.kind import RealDataKind
@@ -26,7 +26,10 @@ class PriorPredictive(RealDataKind):
         return "This kind of check"
 
     def real_data(self, definition: Definition) -> RealData:
-        return RealData(real_data_model(definition, fits=False), from_prior=True)
+        model = real_data_model(definition, fits=False)
+        if model.observed_as and not model.derived.keys().isdisjoint(model.outcomes):
+            real_data_of(definition)  # It confirms what was derived.
+        return RealData(model, from_prior=True)
 
     def examine(self, predictions: Predictions) -> Evidence:
         tally = Tally(predictions)

@@ -8,7 +8,7 @@ import numpy as np
 from qoicheck_core.base.arrays import Array
 from qoicheck_core.base.tables import listed
 from qoicheck_core.checks.real_data.predictions import Predictions
-from qoicheck_core.language.distributions.univariate import UNIVARIATE
+from qoicheck_core.language.signatures import is_discrete
 
 _MOST_COUNT = 2**31 - 1
 _WORDS = "is infinite", "is undefined", f"passes {_MOST_COUNT:,}, where Stan's integers end,"
@@ -23,9 +23,10 @@ class Tally:
 
     def add(self, name: str, x: Array) -> None:
         """Counts in `x`, which has a row for each data set of the outcome `name`."""
-        law = getattr(self._predictions.model.generative[name].expression, "name", "")
-        is_discrete = law in UNIVARIATE and UNIVARIATE[law].is_discrete
-        most = _MOST_COUNT if is_discrete else np.finfo(float).max
+        model = self._predictions.model
+        is_whole = name in model.program.data and model.program.data[name].type.base == "int"
+        is_count = is_whole or is_discrete(model.generative[name].expression)
+        most = _MOST_COUNT if is_count else np.finfo(float).max
         if not -most <= x.min() <= x.max() <= most:
             self._count(name, np.isinf(x), np.isnan(x), np.isfinite(x) & (np.abs(x) > most))
 

@@ -19,6 +19,7 @@ from qoicheck_core.model.deriving.mixtures import CountMixture, Mixture
 from qoicheck_core.model.deriving.sites import CANDIDATE, SUM, Site
 from qoicheck_core.model.deriving.terms import Density, subject
 from qoicheck_core.stan.lanes import builtins
+from qoicheck_core.stan.lanes.library import library
 from qoicheck_core.stan.lanes.machine import Frame
 from qoicheck_core.stan.lanes.values import Lanes, Value, Variable
 from qoicheck_core.stan.syntax import tree
@@ -88,11 +89,15 @@ class General(Cells):
     frame: Frame
     body: tuple[tree.Statement, ...]
     least: int | None  # Of whole numbers. None for a real.
+    drawing: tree.Call | None = None  # A quicker way to draw, where the library has one.
 
     def log_density(self, x: Array) -> Array:
         return self._in(self.frame, x)
 
     def sample(self, rng: Generator) -> Array:
+        if self.drawing:
+            frame = replace(self.frame, machine=replace(self.frame.machine, rng=rng))
+            return frame.value(self.drawing).array
         return self._method.sample(rng)
 
     def mean(self) -> Array:
@@ -218,7 +223,10 @@ class Reached:
                 given = tuple(_of_one(x, kind) if is_split else x for x, kind, is_split in pairs)
         frame = frame.having(**{str(i): value for i, value in enumerate(arguments)})
         body = (tree.Assign(tree.Variable(SUM), "=", tree.Call(name, given)),)
-        return General(self.site, draw, position, weight, censored, frame, body, self.least)
+        drawing = tree.Call(f"{density.family}_rng", names)
+        is_ours = any(function.name == drawing.name for function in library())
+        common = draw, position, weight, censored
+        return General(self.site, *common, frame, body, self.least, drawing if is_ours else None)
 
 
 def _of_one(element: tree.Expression, kind: Unsized) -> tree.Expression:

@@ -16,7 +16,10 @@ type LogDensity = Callable[[Array, Array], Array]
 _MOST_COUNT = 20_000
 _OFF_ONE, _OFF_ONE_ON_A_LINE = 1e-5, 0.02
 _COARSE = np.sinh(np.linspace(-16, 16, 33)) / 100 + 1e-3
-_HALVINGS, _STEPS, _REACH = 26, 40, 300
+_HALVINGS = 26
+# The cells' edges, in half widths from the mode. The far ones are for heavy tails.
+_NEAR = np.sinh(np.linspace(0, np.arcsinh(300), 80))
+_FAR = np.concatenate([_NEAR, np.geomspace(300, 1e10, 80)[1:]])
 _GOLDEN = (3 - 5**0.5) / 2
 
 
@@ -92,13 +95,17 @@ class OverTheLine:
 
     @cached_property
     def _cells(self) -> tuple[Array, Array]:
-        check_size((_STEPS, self.count))
+        check_size((len(_NEAR) // 2, self.count))
         mode, top = self._mode()
-        steps = np.sinh(np.linspace(0, np.arcsinh(_REACH), 2 * _STEPS))[:, np.newaxis]
-        below, above = (self._width(mode, top, side) / 2 * steps for side in (-1, 1))
-        edges = np.vstack([mode - below[::-1], (mode + above)[1:]])
-        masses = np.exp([*map(self._at, (edges[1:] + edges[:-1]) / 2)]) * np.diff(edges, axis=0)
-        total = masses.sum(axis=0)
+        widths = [self._width(mode, top, side) / 2 for side in (-1, 1)]
+        for steps in (_NEAR, _FAR):
+            below, above = (width * steps[:, np.newaxis] for width in widths)
+            edges = np.vstack([mode - below[::-1], (mode + above)[1:]])
+            middles = (edges[1:] + edges[:-1]) / 2
+            masses = np.exp([*map(self._at, middles)]) * np.diff(edges, axis=0)
+            total = masses.sum(axis=0)
+            if (total > 1 - _OFF_ONE_ON_A_LINE / 10).all():
+                break
         if not (np.abs(total - 1) < _OFF_ONE_ON_A_LINE).all():
             raise NotNormalised(total[np.argmax(np.abs(np.nan_to_num(total) - 1))])
         return edges, masses

@@ -15,7 +15,10 @@ from qoicheck_core.base.arrays import Array
 from qoicheck_core.language.arrays import constant
 from qoicheck_core.language.distributions import DISTRIBUTIONS
 from qoicheck_core.language.distributions.applied import Distribution
+from qoicheck_core.language.distributions.univariate import UNIVARIATE
 from qoicheck_core.stan.lanes.machine import Frame
+
+_DISCRETE = {name for name, family in UNIVARIATE.items() if family.is_discrete}
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,7 @@ class Mixture:
 
     probes: tuple[float, ...] = 0.371_927_464_1, 0.058_112_358_7, 0.904_142_135_6
     atoms: tuple[float, ...] = 0.0, 1.0
+    is_discrete = False
 
     def __init__(self, frame: Frame, log_density: Callable[[Frame, Array], Array]) -> None:
         self._frame, self._log_density = frame, log_density
@@ -102,7 +106,8 @@ class Mixture:
         def intercept(
             frame: Frame, family: str, variate: Array, arguments: Sequence[Array]
         ) -> Array | None:
-            if any(a.ndim > 1 for a in (variate, *arguments)) or (variate != x).any():
+            is_alike = (family in _DISCRETE) == self.is_discrete and (variate == x).all()
+            if not is_alike or any(a.ndim > 1 for a in (variate, *arguments)):
                 return None
             lanes = frame.lanes.within(outer)
             component = seen[lanes] + np.arange(len(lanes)) - np.searchsorted(lanes, lanes)
@@ -118,7 +123,7 @@ class Mixture:
 class CountMixture(Mixture):
     """One of counts. Their 0 has a mass of its own, which inflates it or makes it a hurdle."""
 
-    probes, atoms = (7.0, 2.0, 1.0), (0.0,)
+    probes, atoms, is_discrete = (7.0, 2.0, 1.0), (0.0,), True
 
     @cached_property
     def _shares(self) -> Array:

@@ -68,7 +68,12 @@ def _as_given(code: Code, name: str) -> str:
 
 def _refuse_measured_covariates(code: Code, found: dict[str, list[tree.Node]]) -> None:
     """Refuses data about a vector of parameters that another outcome then depends on."""
-    for name, own in found.items():
+
+    def parameters_read(name: str) -> int:
+        return sum(code.reads([parameter], *found[name]) for parameter in code.program.parameters)
+
+    for name in sorted(found, key=parameters_read):
+        own = found[name]
         shape = code.types[name].shape
         latent = {n for n, d in code.program.parameters.items() if shape and d.type.shape == shape}
         direct = {subject(a) for d in own if isinstance(d, tree.Call) for a in d.arguments}

@@ -129,7 +129,7 @@ class Sites:
         name, part = found
         self._families.add(term.family)
         self.of_likelihood.add(at)
-        transform = None if part == term.variate and name == subject(part) else term.variate
+        transform = None if part == term.variate else term.variate
         return [
             self._visit(Site(name, part, at, term, weight=term.weight, transform=transform), *parts)
         ]

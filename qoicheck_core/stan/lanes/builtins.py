@@ -7,7 +7,7 @@ import numpy as np
 from scipy import special
 
 from qoicheck_core.base.arrays import Array
-from qoicheck_core.language.arrays import BadValue, check_size, constant, flat, real, same_draws
+from qoicheck_core.language.arrays import align, BadValue, check_size, constant, flat, real, same_draws
 from qoicheck_core.language.distributions import DISTRIBUTIONS
 from qoicheck_core.language.distributions.applied import Distribution
 from qoicheck_core.language.functions.registry import FUNCTIONS
@@ -161,6 +161,11 @@ def _segment(x: Value, first: Value, count: Value) -> Value:
         raise BadValue(f"The segment lies outside 1 to {x.shape[0]}.")
     lanes = np.arange(len(x.array))[:, np.newaxis]
     return Value(x.array[lanes, positions], x.kind)
+
+
+@_own()
+def _log_modified_bessel_first_kind(order: Value, x: Value) -> Value:
+    return Value(np.log(special.ive(*align(order.array, x.array))) + x.array, x.kind)
 
 
 @_own()

@@ -32,6 +32,23 @@ real pareto_type_2_lpdf(real y, real mu, real lambda, real alpha) {
 real skew_double_exponential_lpdf(real y, real mu, real sigma, real tau) {
   return log(2 * tau * (1 - tau) / sigma) - 2 * (y - mu) * (tau - (y < mu)) / sigma;
 }
+real exp_mod_normal_rng(real mu, real sigma, real lambda) {
+  return normal_rng(mu, sigma) + exponential_rng(lambda);
+}
+real frechet_rng(real alpha, real sigma) { return 1 / weibull_rng(alpha, 1 / sigma); }
+real loglogistic_rng(real alpha, real beta) { return exp(logistic_rng(log(alpha), 1 / beta)); }
+real skew_double_exponential_rng(real mu, real sigma, real tau) {
+  return mu + sigma / 2 * (exponential_rng(tau) - exponential_rng(1 - tau));
+}
+real von_mises_lpdf(real y, real mu, real kappa) {
+  if (abs(y) > pi()) return negative_infinity();
+  return kappa * cos(y - mu) - log(2 * pi()) - log_modified_bessel_first_kind(0, kappa);
+}
+real von_mises_rng(real mu, real kappa) {
+  real y = uniform_rng(-pi(), pi());
+  while (exponential_rng(1) < kappa * (1 - cos(y - mu))) y = uniform_rng(-pi(), pi());
+  return y;
+}
 real ordered_probit_lpmf(int y, real eta, vector c) {
   if (y == 1) return std_normal_lcdf(c[1] - eta);
   if (y == num_elements(c) + 1) return std_normal_lcdf(eta - c[y - 1]);

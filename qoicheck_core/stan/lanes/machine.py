@@ -4,10 +4,12 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
+from numpy.random import Generator
 
 from qoicheck_core.base.arrays import Array
 from qoicheck_core.language.arrays import BadParameter, BadValue, check_size, constant, flat
 from qoicheck_core.language.distributions import DISTRIBUTIONS
+from qoicheck_core.language.distributions.applied import Distribution
 from qoicheck_core.stan.lanes import builtins
 from qoicheck_core.stan.lanes.library import library
 from qoicheck_core.stan.lanes.loops import are_independent
@@ -67,6 +69,7 @@ class Machine:
     functions: Functions
     visitor: Callable[[int, Frame], None] = lambda *_: None
     intercept: Intercept | None = None
+    rng: Generator | None = None
 
     def start(self, values: Mapping[str, Value]) -> Frame:
         """A frame with a lane for each draw of these values."""
@@ -265,6 +268,9 @@ class Frame:
         if function := self._overload(name, values):
             return self._enter(function, values)
         family, suffix = densities.family_of(tree.Call(name))
+        if family in DISTRIBUTIONS and suffix == "rng" and (rng := self.machine.rng):
+            applied = Distribution(DISTRIBUTIONS[family], [value.array for value in values])
+            return Value(applied.sample(rng, self.lanes.count), REAL)
         if family in DISTRIBUTIONS:
             variate, *arguments = (value.array for value in values)
             intercept = self.machine.intercept if suffix in ("lpdf", "lpmf") else None
