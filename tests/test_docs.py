@@ -96,15 +96,22 @@ def test_the_python_examples_run(shell, server):
 
 
 def test_the_readme_and_the_tutorial_lead_to_their_verdicts(shell, tmp_path):
-    for name in ("birds.stan", "model.stan"):
-        (tmp_path / name).write_text(block("tutorial.md", "stan"))
-    first, second = blocks("tutorial.md", "sh")
-    assert "PASS." in shell(first)
-    assert "100 came from the fit store" in shell(blocks("../README.md", "sh")[1])
+    files = {"stan": ["birds.stan", "model.stan"], "csv": ["birds.csv", "data.csv"]}
+    for language, names in files.items():
+        for name in names:
+            (tmp_path / name).write_text(block("tutorial.md", language))
+    checks, validation, claim = blocks("tutorial.md", "sh")
+    assert re.search(r"(?s)No statistic is extreme.*PASS\.", shell(checks))
+    assert block("tutorial.md", "text") in shell(validation)
+    said = shell(blocks("../README.md", "sh")[1])
+    assert re.search(r"(?s)By PSIS-LOO.*100 came from the fit store.*PASS\.", said)
     (tmp_path / "birds.yaml").write_text(block("tutorial.md", "yaml"))
-    assert re.search(
-        r"(?s)pass +truth +corrected.*fail, shifted +truth +usual.*PASS", shell(second)
-    )
+    (tmp_path / "check.yaml").write_text(block("../README.md", "yaml"))
+    for script in (claim, "qoicheck run check.yaml"):
+        assert re.search(
+            r"(?s)22% lower.*pass +truth +corrected.*fail, shifted +truth +usual.*PASS",
+            shell(script),
+        )
     assert (tmp_path / "results/report.html").exists()
 
 
