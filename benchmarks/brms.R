@@ -44,10 +44,12 @@ models <- list(
   mixture = bf(y ~ x, family = mixture(gaussian, gaussian)),
   measurement_error = bf(y ~ me(noisy, error))
 )
+# With flat slopes, a mixture's posterior is improper.
+priors <- list(mixture = prior(normal(0, 1), dpar = mu1) + prior(normal(0, 1), dpar = mu2))
 folder <- commandArgs(TRUE)[1]
 for (name in names(models)) {
   file <- file.path(folder, name)
-  writeLines(make_stancode(models[[name]], d), paste0(file, ".stan"))
+  writeLines(make_stancode(models[[name]], d, prior = priors[[name]]), paste0(file, ".stan"))
   data <- lapply(unclass(make_standata(models[[name]], d)), function(x) {
     if (is.null(dim(x)) && length(x) == 1) jsonlite::unbox(x) else x
   })

@@ -34,7 +34,9 @@ def with_tables(model: Model, held_out_table: str | None = None) -> Model:
 def _with_observed(model: Model, observed: Columns, outcomes: set[str]) -> Model:
     program = model.program
     # As Stan does, ignore data that have the name of something which the program fits or computes.
-    own = model.derived.keys() - program.data.keys() | program.parameters.keys() - {*model.statements}
+    own = model.derived.keys() - program.data.keys() | program.parameters.keys() - {
+        *model.statements
+    }
     columns = {name: s for name, s in observed.statements.items() if name not in own}
     place = observed.place
     if observed.rows is not None and ROWS not in columns and ROWS not in model.statements:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from qoicheck_core.language.signatures import EXPECTED
 from qoicheck_core.language.syntax import Call, Expression, Name, Number
 from qoicheck_core.model.grids.grid import Grid
 from qoicheck_core.model.model import Model
@@ -44,7 +45,8 @@ def _words(model: Model, expression: Expression) -> str:
                 weighted = "weighted " if "weights" in given else ""
                 by = f", by `{by.name}`" if isinstance(by := given.get("by"), Name) else ""
                 rows = _rows(model, model.grids[grid])
-                return f"the {weighted}{_SUMMARIES[summary]} of `{name}` over {rows}{by}"
+                what = f"`{name}`".replace(f"`{EXPECTED} ", "the expected `")
+                return f"the {weighted}{_SUMMARIES[summary]} of {what} over {rows}{by}"
     return ""
 
 
@@ -52,6 +54,7 @@ def _rows(model: Model, grid: Grid) -> str:
     parameters = {*model.of_prior(), *model.program.parameters}
     drawn = [s.expression for s in grid.settings if s.drawn and s.name in parameters]
     ways = {isinstance(call, Call) and call.name == "resample" for call in drawn}
+    ways |= {how == "resample" for how in model.definition.grids[grid.name].unseen.values()}
     rows = f"the grid `{grid.name}`"
     if len(ways) == 1:
         rows = "the fitted groups" if ways.pop() else "new groups"

@@ -93,8 +93,9 @@ def _add_priors(model: Model, deriver: Deriver, *, is_simulated: bool) -> None:
     parameters = model.program.parameters
     open_names = [n for n in parameters if n not in model.generative and n not in deriver.replaced]
     if not is_simulated:
-        kind, prior = model.definition.kind, model.definition.prior
-        needs_all = kind in ("sensitivity", "prior_predictive") and not prior
+        definition = model.definition
+        is_restated = definition.prior and definition.response
+        needs_all = definition.kind in ("sensitivity", "prior_predictive") and not is_restated
         wanted = open_names if needs_all else unseen_parameters(model, deriver.sites.code)
         deriver.some_priors(name for name in open_names if name in wanted)
     elif not model.definition.prior.strip():

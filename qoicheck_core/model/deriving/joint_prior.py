@@ -77,7 +77,10 @@ class JointPrior:
 
     def _spacing(self, values: Mapping[str, Array]) -> int:
         """The iterations between nearly independent draws. It refuses a prior without any."""
-        trial = self._run(values, Nuts(1, _TRIAL_CHAINS, _WARMUP, _TRIAL_DRAWS, adapt_delta=0.95))
+        trial = self._run(values, Nuts(1, _TRIAL_CHAINS, _WARMUP // 2, 10, max_treedepth=6))
+        if np.abs(self._parameters(trial)).max() <= _LARGEST:  # Most improper ones run off at once.
+            nuts = Nuts(1, _TRIAL_CHAINS, _WARMUP, _TRIAL_DRAWS, adapt_delta=0.95)
+            trial = self._run(values, nuts)
         worst = convergence(draws := self._parameters(trial))
         is_rough = trial.divergent.mean() > _MOST_DIVERGENT or np.abs(draws).max() > _LARGEST
         if is_rough or not (worst.ess >= _LEAST_ESS and worst.rhat < _MOST_RHAT):

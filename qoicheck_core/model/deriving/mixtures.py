@@ -138,6 +138,8 @@ class CountMixture(Mixture):
         """Inversion is slower than a plain draw, so it only replaces those that are 0."""
         found = super()._draw(call, chosen, rng).astype(float)
         if (is_zero := found == 0).any():
-            positive = replace(call.distribution(np.flatnonzero(chosen)[is_zero]), lower=constant(1))
+            positive = replace(
+                call.distribution(np.flatnonzero(chosen)[is_zero]), lower=constant(1)
+            )
             found[is_zero] = positive.sample(rng, int(is_zero.sum()))
         return found

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from qoicheck_core.model.deriving.code import FITTED, STATISTICS, Code
 from qoicheck_core.model.deriving.outcomes import find_outcomes, stated_in, variates
-from qoicheck_core.model.deriving.terms import Density, subject, terms_of
+from qoicheck_core.model.deriving.terms import TAILS, Density, subject, terms_of
 from qoicheck_core.stan.lanes.machine import Visit
 from qoicheck_core.stan.program import Program
 from qoicheck_core.stan.syntax import densities, dependence, tree
@@ -52,8 +52,11 @@ class Sites:
         self._transformed_data = {d.name for d in tree.declared_in(program.tree.transformed_data)}
         self._parameters_sizes = {*plain.sizes(name) for name in program.parameters}
         self._families: set[str] = set()
+        self._tails: dict[str, int] = {}
         statements = [*self._marked(_with_fitted(plain, s, self.counts)) for s in plain.statements]
         self.code = Code(program, statements)
+        for family in self._families & self._tails.keys():  # It may truncate or censor any row.
+            self.faults = dict.fromkeys(self.outcomes, self._tails[family]) | self.faults
 
     @cached_property
     def generating(self) -> Code:
@@ -116,14 +119,14 @@ class Sites:
     ) -> list[Statement]:
         code = self._plain
         reads = [term.variate, *term.reads] if isinstance(term, Density) else [term]
+        reads += [term.censored] if isinstance(term, Density) and term.censored else []
         if not code.is_random(*reads, *around):
             return []
         if not isinstance(term, Density) or code.is_random(*around, *filter(None, [term.weight])):
             return self._stray(at, *reads, *around)
-        parts = *reads, *filter(None, [term.censored])
         name = subject(term.variate)
         if name in code.program.parameters and not (term.censored or term.weight):
-            return [self._visit(Site(name or "", term.variate, at, term), *parts)]
+            return [self._visit(Site(name or "", term.variate, at, term), *reads)]
         if not (found := self._outcome_in(term.variate)) or code.reads(self.outcomes, *around):
             return self._stray(at, *reads, *around)
         name, part = found
@@ -131,7 +134,7 @@ class Sites:
         self.of_likelihood.add(at)
         transform = None if part == term.variate else term.variate
         return [
-            self._visit(Site(name, part, at, term, weight=term.weight, transform=transform), *parts)
+            self._visit(Site(name, part, at, term, weight=term.weight, transform=transform), *reads)
         ]
 
     def _outcome_in(self, variate: Expression) -> tuple[str, Expression] | None:
@@ -148,14 +151,18 @@ class Sites:
     def _stray(self, at: int, *reads: tree.Node) -> list[Statement]:
         """Notes a term that is no density of one variable."""
         code = self._plain
-        tails = {densities.family_of(call) for call in tree.calls_in(*reads)}
-        normalises = any((f, s) in tails for f in self._families for s in ("lcdf", "lccdf"))
+        for family, suffix in map(densities.family_of, tree.calls_in(*reads)):
+            self._tails |= {family: at} if suffix in TAILS else {}
         # The outcome may settle a parameter's size, as the highest score does for thresholds.
-        sizes = {n for n in self._parameters_sizes & self.learnt(code) if code.kind(n).base == "int"}
+        sizes = {
+            n for n in self._parameters_sizes & self.learnt(code) if code.kind(n).base == "int"
+        }
         sources = {name: read for name, read in code.sources.items() if name not in sizes}
-        behind = dependence.behind({n.removeprefix(FITTED) for n in tree.variables_in(*reads)}, sources)
+        behind = dependence.behind(
+            {n.removeprefix(FITTED) for n in tree.variables_in(*reads)}, sources
+        )
         for name in self.outcomes:
-            if normalises or name in behind:
+            if name in behind:
                 self.faults.setdefault(name, at)
         if behind.isdisjoint(self.outcomes):
             self.loose[at] = self.loose.get(at, set()) | tree.variables_in(*reads)

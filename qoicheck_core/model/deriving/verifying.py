@@ -91,7 +91,7 @@ def refuse_unsimulated(model: Model, values: Mapping[str, Array]) -> None:
                     raise _refusal(
                         statement,
                         "Its rows are weighted or censored, so the program does not say how a data "
-"set arises.",
+                        "set arises.",
                     )
 
 

@@ -7,7 +7,15 @@ import numpy as np
 from scipy import special
 
 from qoicheck_core.base.arrays import Array
-from qoicheck_core.language.arrays import align, BadValue, check_size, constant, flat, real, same_draws
+from qoicheck_core.language.arrays import (
+    BadValue,
+    align,
+    check_size,
+    constant,
+    flat,
+    real,
+    same_draws,
+)
 from qoicheck_core.language.distributions import DISTRIBUTIONS
 from qoicheck_core.language.distributions.applied import Distribution
 from qoicheck_core.language.functions.registry import FUNCTIONS

@@ -87,7 +87,9 @@ def test_a_count_has_the_programs_masses_and_their_mean(name):
 
 
 def test_a_censored_row_has_its_tail_and_is_predicted_uncensored():
-    terms = "for (n in 1:N) if (c[n]) target += normal_lccdf(y[n] | a, s); else y[n] ~ normal(a, s);"
+    terms = (
+        "for (n in 1:N) if (c[n]) target += normal_lccdf(y[n] | a, s); else y[n] ~ normal(a, s);"
+    )
     derived = at(terms, given={"c": [0, 1, 0]}, data="array[N] int c;")
     assert derived.log_lik == pytest.approx(np.where([0, 1, 0], NORMAL.logsf(Y), NORMAL.logpdf(Y)))
     assert stats.kstest(derived["y"][:, 1], NORMAL.cdf).pvalue > ALPHA
@@ -129,9 +131,9 @@ def test_a_quantity_can_call_the_programs_function_and_read_its_local_names():
     [
         ("y ~ normal(a, s); y ~ normal(s, a);", "more than one density"),
         ("y ~ normal(a, s); target += -a * sum(y);", "no density of its rows"),
-        ("y ~ normal(a, s); target += normal_lccdf(3 | a, s);", "no density of its rows"),
+        ("target += normal_lccdf(3 | a, s); y ~ normal(a, s);", "no density of its rows"),
         ("for (n in 1:N) target += normal_lpdf(y[n] | a, s) + a * y[n];", "not to 1"),
-        ("for (n in 1:N) target += a * normal_lpdf(y[n] | 0, s);", "not to 1"),
+        ("for (n in 1:N) target += a * normal_lpdf(y[n] | 0, s);", "no density of its rows"),
         ("square(y) ~ normal(a, s);", "transforms to"),
     ],
 )
