@@ -14,6 +14,7 @@ from qoicheck_core.inputs.values import FIELD, check_names, name_of, rows_of_eac
 
 _KEYS = "name", "draws"
 _DRAW = "draw", ".draw", "drawid"
+_LONG = [{f"{dot}{key}", f"{dot}value"} for key in ("name", "variable") for dot in ("", ".")]
 _COUNTERS = *_DRAW, ".chain", ".iteration", "chain", "iteration", "repeat", ""
 
 
@@ -51,6 +52,8 @@ def _from_table(text: str) -> Iterator[tuple[str, Array]]:
     names = [name for name in table.names if name.lower() not in _COUNTERS]
     draw = next((name for name in table.names if name.lower() in _DRAW), None)
     chain = next((name for name in table.names if re.fullmatch(r"\.?chain", name.lower())), None)
+    if {name.lower() for name in names} in _LONG:
+        raise Place(FIELD).error("The table is in long form. Give each name a column of its own.")
     columns = {name: table.numbers(name) for name in names}
     if draw is None:
         yield from ((name, values[np.newaxis]) for name, values in columns.items())

@@ -10,6 +10,7 @@ from qoicheck_core.language.parser import parse_statements
 from qoicheck_core.language.syntax import Column, Derived, Expression, Name, Statement, rewritten
 from qoicheck_core.language.tokens import IDENTIFIER
 from qoicheck_core.model.columns import with_tables
+from qoicheck_core.model.deriving.censoring import with_censoring
 from qoicheck_core.model.deriving.completing import completed
 from qoicheck_core.model.deriving.laws import OBSERVED
 from qoicheck_core.model.deriving.sizes import with_sizes
@@ -38,7 +39,7 @@ def program_of(definition: Definition, *, fits: bool = True) -> Program:
 def simulated_model(definition: Definition, program: Program, supply: Supply) -> Model:
     """The model of a check that simulates its data. It has the log-likelihood as a quantity."""
     model = _parsed(definition, program, supply, fits=True, on_real_data=False)
-    model = _with_unbounded_outcomes(_with_observed_gaps(_whole(completed(model))))
+    model = _with_unbounded_outcomes(with_censoring(_with_observed_gaps(_whole(completed(model)))))
     return _validated(with_log_likelihood(model))
 
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from qoicheck_core.base.errors import Place
 from qoicheck_core.language.signatures import is_discrete, log_density
-from qoicheck_core.language.syntax import Call, Expression, Operation, Statement
+from qoicheck_core.language.syntax import Call, Derived, Expression, Operation, Statement
 from qoicheck_core.model.model import Model
 from qoicheck_core.records.outline import Unchecked
 
@@ -12,8 +12,12 @@ LOG_LIKELIHOOD = "log_likelihood"
 
 
 def response_densities(model: Model) -> dict[str, Expression | None]:
-    """The log density of each name that `response` draws. None where it has none."""
-    return {s.name: log_density(s) for s in model.block("response") if s.drawn}
+    """The log density of each name that `response` draws. None where it has none.
+
+    A derived indicator of censoring is left out, since its outcome's density covers it.
+    """
+    drawn = [(s, log_density(s)) for s in model.block("response") if s.drawn]
+    return {s.name: found for s, found in drawn if found or not isinstance(s.expression, Derived)}
 
 
 def with_log_likelihood(model: Model) -> Model:

@@ -93,11 +93,19 @@ class AgreementKind(Kind[Agreement]):
         )
 
     def caveat(self, result: Agreement) -> str:
+        if result.verdict == "fail" and not result.engine:
+            return (
+                "This takes the draws to be in one order. If a tool simulates, give several calls "
+                "of it, or else its noise counts as a gap."
+            )
         if result.verdict != "pass":
             return ""
+        of_calls = (
+            "" if result.engine else " Of repeated calls it compares the mean, not the spread."
+        )
         return (
             "A pass holds where this posterior lies. It does not show that the sampler is right, "
-            "or that the model suits the data."
+            f"or that the model suits the data.{of_calls}"
         )
 
     def plots(self, result: Agreement | None) -> Sequence[str]:

@@ -61,6 +61,6 @@ def _rows(model: Model, grid: Grid) -> str:
     fixed = [
         f"{s.name} = {s.expression.value:g}"
         for s in grid.settings
-        if isinstance(s.expression, Number)
+        if isinstance(s.expression, Number) and s not in grid.implied
     ]
     return f"{rows} at {' and '.join(fixed)}" if 0 < len(fixed) < 3 else rows

@@ -22,7 +22,9 @@ def conclude(
     series: Sequence[Series],
 ) -> Result:
     fits, went_on = Fits.of(replicates), confirmation(outline, len(replicates))
-    cause = trouble.sampler_cause(outline, fits)
+    # No fit's draws can show such a prior, so the densities agree, and the sampler is not to blame.
+    outside = trouble.out_of_bounds(replicates)
+    cause = "" if outside else trouble.sampler_cause(outline, fits)
     level = went_on.alpha if went_on else outline.alpha
     comparisons = compare(series, outline.max_rank, outline.alpha, cause, outline.tolerance, level)
     gaps = (c.detectable_gap for c in comparisons if c.claim and c.detectable_gap)
@@ -46,6 +48,8 @@ def conclude(
     )
     if result.verdict == "fail" and by_ranks and cause:
         reason.append(f"{cause[0].upper()}{cause[1:]}.")
+    if outside and result.verdict != "pass":
+        result = result.changed(headline=f"{outside} {result.headline}")
     if result.verdict == "fail" and outline.from_stan:
         warnings.append(
             f"On the posterior side, Stan's output is used for {', '.join(outline.from_stan)}, "

@@ -72,6 +72,8 @@ def _finding(gap: Gap) -> str:
     times = f"{factor:.3g} times " if 1 < factor < math.inf else ""
     if factor < 1:
         covers += ", and a few wild replicates distort `spread`"
+    if narrow == (gap.coverage_90 > 0.9):  # Then the ranks in the middle are what stray.
+        return f"{start} the shapes differ: {covers}"
     width = f"the posterior side is {times}too {'narrow' if narrow else 'wide'}"
     return f"{start} {width} ({covers})"
 

@@ -48,6 +48,16 @@ def why_unranked(outline: Outline, replicates: Sequence[Replicate]) -> str:
     return " ".join(reason.split())
 
 
+def out_of_bounds(replicates: Sequence[Replicate]) -> str:
+    """Sentences on true values that their declarations rule out. Empty if there are none."""
+    if not (outside := [r.out_of_bounds for r in replicates if r.out_of_bounds]):
+        return ""
+    return (
+        f"In {len(outside)} of {len(replicates)} replicates the prior drew a value that the "
+        f"program rules out: {outside[0]}. Truncate its statement with `lower=` or `upper=`."
+    )
+
+
 def last_needed(
     outline: Outline, first: Sequence[Replicate], unranked: Sequence[int], total: int
 ) -> int:
@@ -94,11 +104,8 @@ def cautions(outline: Outline, replicates: Sequence[Replicate], fits: Fits) -> l
             f"{len(unranked)} of {len(replicates)} replicates were not ranked. "
             f"Replicate {example.replicate}: {example.error}"
         )
-    if outside := [r.out_of_bounds for r in replicates if r.out_of_bounds]:
-        warnings.append(
-            f"In {len(outside)} of {len(replicates)} replicates the prior drew a value that the "
-            f"program rules out: {outside[0]}. Truncate its statement with `lower=` or `upper=`."
-        )
+    if outside := out_of_bounds(replicates):
+        warnings.append(outside)
     if _many_diverged(fits):
         warnings.append(
             f"{fits.with_divergences} of {fits.ranked} ranked fits had divergent transitions, "

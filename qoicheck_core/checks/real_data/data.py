@@ -86,7 +86,7 @@ class RealData:
         model = self.model
         if model.generative.get(unknown, model.generative[name]).place.field == "response":
             columns = ", ".join(model.observed.names[:12]) if model.observed else ""
-            advice = f" The table's columns are {columns}." if columns else ""
+            advice = f" The observed data have {columns}." if columns else ""
             return Place("observed").error(
                 f"`kind: {self.definition.kind}` needs the real values of `{unknown}`. Give them "
                 f"as a column of `observed`, or by a statement of `data`.{advice}"

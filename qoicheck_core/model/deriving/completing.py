@@ -37,7 +37,8 @@ def completed(model: Model, *, with_response: bool = True) -> Model:
         if name in model.generative and model.generative[name].place.field == "data":
             observations[name] = model.generative[name]
         if name not in model.generative or name in observations:
-            observations |= {name: real} if (real := deriver.outcome(name)) else {}
+            real = deriver.outcome(name, is_simulated=not model.on_real_data)
+            observations |= {name: real} if real else {}
             _refuse_if_it_decides_the_data(model, deriver, name)
     is_simulated = not (model.on_real_data and model.is_fitted_by_stan)
     lacking = deriver.replaced if is_simulated else set()

@@ -11,7 +11,7 @@ from qoicheck_core.base.arrays import Array
 from qoicheck_core.language.arrays import BadValue, lift, shape_of
 from qoicheck_core.language.syntax import VARIATE
 from qoicheck_core.model.deriving.cells import Cells, Reached
-from qoicheck_core.model.deriving.code import Code, Slice
+from qoicheck_core.model.deriving.code import FITTED, Code, Slice
 from qoicheck_core.model.deriving.routines import started
 from qoicheck_core.model.deriving.sites import Site
 from qoicheck_core.stan.lanes.machine import Frame, Machine
@@ -25,7 +25,10 @@ type Values = Mapping[str, Array]
 
 @dataclass(frozen=True, eq=False)
 class SiteLaw:
-    """`feeds_back` if one element's distribution can depend on others, as in a time series."""
+    """`feeds_back` if one element's distribution can depend on others, as in a time series.
+
+    Its `indicator` is the variable that says which rows are censored, if there is one.
+    """
 
     code: Code
     name: str
@@ -33,6 +36,7 @@ class SiteLaw:
     slice: Slice
     feeds_back: bool = False
     bounds: Mapping[str, tree.Expression] = frozendict()
+    indicator: str = ""
 
     def sample(self, values: Values, rng: Generator, draws: int) -> Array:
         """An element is drawn again whenever its distribution changes, until none does."""
@@ -110,7 +114,7 @@ class SiteLaw:
     def _frame(
         self, values: Values, visit: Callable[[int, Frame], None] = lambda *_: None
     ) -> Frame:
-        own = {name: x for name, x in values.items() if name not in (VARIATE, OBSERVED)}
+        own = {n: x for n, x in values.items() if n.removeprefix(FITTED) in self.code.types}
         return started(self.code, Machine(self.code.functions, visit), own)
 
     @cached_property

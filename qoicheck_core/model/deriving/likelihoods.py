@@ -32,7 +32,9 @@ def site_law(sites: Sites, name: str, variable: str, taken: set[str]) -> SiteLaw
     declared = code.types[variable]
     reads = {*found.inputs, *tree.variables_in(*declared.shape)} - {variable}
     feeds_back = any(_reads_itself(code, site, variable, learnt) for site in own.values())
-    return SiteLaw(code, variable, own, Slice(found.statements, tuple(sorted(reads))), feeds_back)
+    steps = Slice(found.statements, tuple(sorted(reads)))
+    indicator = "" if feeds_back or variable != name else sites.indicator(name)
+    return SiteLaw(code, variable, own, steps, feeds_back, indicator=indicator)
 
 
 def likelihood(sites: Sites, name: str, taken: set[str]) -> tuple[Law, tuple[str, ...]]:

@@ -22,12 +22,12 @@ def variates(
         elif isinstance(node, tree.Call) and node.name not in seen:
             for function in code.functions.get(normalised(node.name), ()):
                 inner = (v for v, _ in variates(code, function, seen=(*seen, node.name)))
-                modelled = tree.variables_in(*map(_without_indices, inner))
+                modelled = tree.variables_in(*map(without_indices, inner))
                 pairs = zip(function.arguments, node.arguments, strict=False)
                 yield from ((given, node) for own, given in pairs if own.name in modelled)
 
 
-def _without_indices(node: tree.Expression) -> tree.Expression:
+def without_indices(node: tree.Expression) -> tree.Expression:
     return tree.rewritten(node, lambda n: n.target if isinstance(n, tree.Indexed) else n)
 
 
@@ -35,7 +35,7 @@ def stated_in(code: Code, variate: tree.Expression) -> set[str]:
     """The variables whose values it is made of: of several, those that are no single numbers."""
     if name := subject(variate):
         return {name}
-    names = tree.variables_in(_without_indices(variate)) & code.types.keys()
+    names = tree.variables_in(without_indices(variate)) & code.types.keys()
     return {name for name in names if code.types[name].shape} or names
 
 

@@ -4,15 +4,20 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from qoicheck_core.model.deriving.code import FITTED, STATISTICS, Code
-from qoicheck_core.model.deriving.outcomes import find_outcomes, stated_in, variates
+from qoicheck_core.model.deriving.code import FITTED, Code
+from qoicheck_core.model.deriving.outcomes import (
+    find_outcomes,
+    stated_in,
+    variates,
+    without_indices,
+)
+from qoicheck_core.model.deriving.preparing import gathered, with_fitted
 from qoicheck_core.model.deriving.terms import TAILS, Density, subject, terms_of
 from qoicheck_core.stan.lanes.machine import Visit
 from qoicheck_core.stan.program import Program
 from qoicheck_core.stan.syntax import densities, dependence, tree
 from qoicheck_core.stan.syntax.tree import Block, Expression, Statement, Variable
-from qoicheck_core.stan.syntax.types import Scope, Unsized, with_statements
-from qoicheck_core.stan.terms import Terms
+from qoicheck_core.stan.syntax.types import Scope, with_statements
 
 CANDIDATE, SUM = "qoicheck_candidate", "qoicheck_sum"
 
@@ -32,6 +37,7 @@ class Site:
     body: tuple[Statement, ...] = ()
     weight: Expression | None = None
     transform: Expression | None = None
+    conditions: tuple[Expression, ...] = ()
 
 
 class Sites:
@@ -42,7 +48,7 @@ class Sites:
     """
 
     def __init__(self, program: Program, named: Sequence[str]) -> None:
-        self._plain = plain = Code(program, _gathered(Code.of(program)))
+        self._plain = plain = Code(program, gathered(Code.of(program)))
         self.outcomes = find_outcomes(plain, named)
         self.all: list[Site] = []
         self.loose: dict[int, set[str]] = {}
@@ -53,7 +59,7 @@ class Sites:
         self._parameters_sizes = {*plain.sizes(name) for name in program.parameters}
         self._families: set[str] = set()
         self._tails: dict[str, int] = {}
-        statements = [*self._marked(_with_fitted(plain, s, self.counts)) for s in plain.statements]
+        statements = [*self._marked(with_fitted(plain, s, self.counts)) for s in plain.statements]
         self.code = Code(program, statements)
         for family in self._families & self._tails.keys():  # It may truncate or censor any row.
             self.faults = dict.fromkeys(self.outcomes, self._tails[family]) | self.faults
@@ -62,7 +68,7 @@ class Sites:
     def generating(self) -> Code:
         """The code of the generated quantities."""
         plain = Code.of(self.code.program, generating=True)
-        return Code(plain.program, (_with_fitted(plain, s, self.counts) for s in plain.statements))
+        return Code(plain.program, (with_fitted(plain, s, self.counts) for s in plain.statements))
 
     def is_by_row(self, code: Code, name: str) -> bool:
         return name in code.types and bool(code.sizes(name) & self.counts)
@@ -81,6 +87,17 @@ class Sites:
 
     def of(self, name: str) -> dict[int, Site]:
         return {key: site for key, site in enumerate(self.all) if site.name == name}
+
+    def indicator(self, name: str) -> str:
+        """The one variable that says which of its rows are censored, and nothing else."""
+        code, own = self.code, self.of(name).values()
+        tails = [site for site in own if site.density and site.density.censored]
+        deciding = tree.variables_in(*(*(site.part, *site.conditions) for site in tails)) - {name}
+        behind = {*code.behind(n) for n in deciding} & code.program.data.keys()
+        found = [n for n in behind if code.types[n].shape == code.types[name].shape]
+        stated = (without_indices(x) for site in own if site.density for x in site.density.reads)
+        is_plain = len(code.types[name].shape) == 1 and not code.reads(found, *stated)
+        return found[0] if len(found) == 1 and is_plain else ""
 
     def _marked(self, statement: Statement, *around: Expression) -> list[Statement]:
         """The statement with its terms taken out. `around` are the conditions that it is under."""
@@ -134,7 +151,7 @@ class Sites:
         self.of_likelihood.add(at)
         transform = None if part == term.variate else term.variate
         return [
-            self._visit(Site(name, part, at, term, weight=term.weight, transform=transform), *reads)
+            self._visit(Site(name, part, at, term, (), term.weight, transform, (*around,)), *reads)
         ]
 
     def _outcome_in(self, variate: Expression) -> tuple[str, Expression] | None:
@@ -248,55 +265,3 @@ def _without_assignments(node: tree.Node) -> tree.Node:
 
 def _first_size(code: Code, name: str) -> set[str]:
     return tree.variables_in(*code.types[name].shape[:1])
-
-
-def _gathered(code: Code) -> Iterator[Statement]:
-    """The statements, with what a variable such as `lprior` gathers added to the target at once."""
-    gathering = Terms(code.program).gathering
-
-    def change(node: tree.Node) -> tree.Node:
-        match node:
-            case tree.Assign(Variable(name), _, value) if name in gathering:
-                return Block((node, tree.Increment("target", value, at=node.at)), at=node.at)
-            case tree.Increment(_, value):
-                return replace(node, value=tree.rewritten(value, spent))
-        return node
-
-    def spent(node: tree.Node) -> tree.Node:
-        return tree.Literal("0") if isinstance(node, Variable) and node.name in gathering else node
-
-    return (tree.rewritten(statement, change) for statement in code.statements)
-
-
-def _with_fitted(code: Code, statement: Statement, counts: set[str]) -> Statement:
-    """The statement, with each statistic of the data's rows taken of the fitted rows."""
-
-    def by_row(name: str) -> bool:
-        return name in code.types and bool(code.sizes(name) & counts)
-
-    def spans_rows(node: tree.Node) -> bool:
-        if isinstance(node, tree.Indexed) and isinstance(node.target, Variable):
-            is_one_row = code.program.scope.type_of(node.indices[0]) != Unsized("int", 1)
-            return by_row(node.target.name) and (
-                isinstance(node.indices[0], tree.Span) or not is_one_row
-            )
-        return (
-            by_row(node.name)
-            if isinstance(node, Variable)
-            else any(map(spans_rows, node.children()))
-        )
-
-    def fitted(node: tree.Node) -> tree.Node:
-        is_moved = isinstance(node, Variable) and (by_row(node.name) or node.name in counts)
-        return Variable(FITTED + node.name) if isinstance(node, Variable) and is_moved else node
-
-    def change(node: tree.Node) -> tree.Node:
-        is_statistic = isinstance(node, tree.Call) and node.name in STATISTICS
-        if not is_statistic or len(node.children()) > 1 or tree.variables_in(node) & written:
-            return node
-        return (
-            tree.rewritten(node, fitted) if spans_rows(node) and not code.is_random(node) else node
-        )
-
-    written = {*dependence.writes(node) for node in tree.walk(statement)}
-    return tree.rewritten(statement, change)

@@ -30,10 +30,12 @@ class Deriver:
         self.replaced = {*code.behind(name) for name in transforms} & code.program.parameters.keys()
         self.replaced -= {*stated}  # The user draws a transform of them instead.
 
-    def outcome(self, name: str) -> Statement | None:
+    def outcome(self, name: str, *, is_simulated: bool = False) -> Statement | None:
         """Adds its statement. If it is transformed data, gives the statement of its real value."""
         code = self.sites.code
-        law, reads = likelihood(self.sites, name, self._taken)
+        indicator = self.sites.indicator(name) if is_simulated else ""  # It is then drawn anew.
+        following = {n for n in code.computed if indicator in code.behind(n)}
+        law, reads = likelihood(self.sites, name, self._taken | following)
         offsets = [site.at for site in self.sites.of(name).values()]
         text = (
             showing.drawing(law)

@@ -10,6 +10,7 @@ from qoicheck_core.base.errors import Place, suggestion
 from qoicheck_core.inputs.columns import column_of
 from qoicheck_core.language.parser import parse_statements
 from qoicheck_core.language.syntax import Column, Derived, Name, Statement, names_in, rewritten
+from qoicheck_core.model.deriving.censoring import derived_laws
 from qoicheck_core.model.deriving.code import Code
 from qoicheck_core.model.deriving.terms import subject
 from qoicheck_core.model.grids.grid import Grid
@@ -67,21 +68,19 @@ def _for_own_rows(model: Model, grid: Grid) -> Iterator[Statement]:
     if not any(name in model.derived for name in model.outcomes):
         return
     counts, place = row_counts(model) & model.program.data.keys(), Place(f"grids.{grid.name}")
+    indicators = {law.indicator for _, law in derived_laws(model)}  # Predictions ignore them.
     for name, declared in model.program.data.items():
         statement = model.generative.get(name)
         if statement is None or grid.sets(name) or name in model.outcomes:
             continue
         if name in counts:
             yield Statement(place, name, Name(place, ROWS))
-        elif counts & {*declared.sizes[:1]} and _is_constant(statement):
-            inputs = Name(place, name), Name(place, ROWS)
-            yield Statement(place, name, Derived(place, ("x", ROWS), inputs, _first_row_repeated))
-
-
-def _is_constant(statement: Statement) -> bool:
-    if not isinstance(statement.expression, Column):
-        return False
-    return len(column := column_of(statement)) > 1 and bool((column == column[0]).all())
+        elif counts & {*declared.sizes[:1]} and isinstance(statement.expression, Column):
+            column = column_of(statement)
+            if name in indicators or (len(column) > 1 and (column == column[0]).all()):
+                inputs = statement.expression, Name(place, ROWS)
+                repeated = Derived(place, ("x", ROWS), inputs, _first_row_repeated)
+                yield Statement(place, name, repeated)
 
 
 def _first_row_repeated(values: Mapping[str, Array]) -> Array:

@@ -9,6 +9,7 @@ from qoicheck_core.language.signatures import log_density
 from qoicheck_core.language.syntax import Derived, Law, Name, Statement
 from qoicheck_core.model.binding import by_statements
 from qoicheck_core.model.density.comparing import Densities
+from qoicheck_core.model.deriving.censoring import Censored, derived_laws
 from qoicheck_core.model.deriving.laws import OBSERVED, SiteLaw
 from qoicheck_core.model.deriving.likelihoods import refusal
 from qoicheck_core.model.deriving.outcome_laws import Transformed
@@ -73,26 +74,22 @@ def verify(model: Model, data: Mapping[str, Array], known: Mapping[str, Array]) 
 
 
 def refuse_unsimulated(model: Model, values: Mapping[str, Array]) -> None:
-    """Refuses weights and censoring, which say nothing of how whole data sets arise."""
-    for name in model.outcomes:
+    """Refuses the weights and censoring that leave it open how whole data sets arise."""
+    for name, law in derived_laws(model):
         statement = model.generative[name]
-        if isinstance(derived := statement.expression, Derived) and isinstance(
-            derived.law, SiteLaw
-        ):
-            given = {
-                key: values[use.name]
-                for key, use in zip(derived.names, derived.inputs, strict=True)
-                if isinstance(use, Name)
-            }
-            for cells in derived.law.cells(given | {OBSERVED: values[name]}, values[name]):
-                if cells.position.size and (
-                    cells.censored is not None or (cells.weight != 1).any()
-                ):
-                    raise _refusal(
-                        statement,
-                        "Its rows are weighted or censored, so the program does not say how a data "
-                        "set arises.",
-                    )
+        own = statement.expression
+        assert isinstance(own, Derived)
+        pairs = zip(own.names, own.inputs, strict=True)
+        given = {key: values[use.name] for key, use in pairs if isinstance(use, Name)}
+        reached = law.cells(given | {OBSERVED: values[name]}, values[name])
+        for cells in (cells for cells in reached if cells.position.size):
+            if (cells.weight != 1).any():
+                raise _refusal(statement, "Its weights do not say how a data set arises")
+            if cells.censored is not None and not isinstance(law, Censored):
+                why = (
+                    "To simulate censoring, `observed` needs it and one column that marks its rows"
+                )
+                raise _refusal(statement, why)
 
 
 def _has_law(statement: Statement) -> bool:

@@ -33,7 +33,7 @@ def starter(file: str, source: str, includes: Mapping[str, str], observed: str =
     """`observed` is the name of the data's file. Without one, data are made up."""
     program = Program(source, "model", includes)
     lines = [
-        f"# Read this and fill in any {BLANK}. Then:  qoicheck run FILE --out results",
+        f"# Read this, and fill in any {BLANK}.",
         f"name: {_quoted(PurePath(file).stem)}",
         f"model: {{file: {_quoted(file)}}}",
         *(["includes:"] if includes else []),

@@ -110,7 +110,7 @@ def _advice(model: Model, name: str, known: Iterable[str]) -> str:
 
 def _columns(columns: list[str], name: str) -> str:
     listed = ", ".join(columns[:12]) + (", ..." if len(columns) > 12 else "")
-    return suggestion(name, columns) or f" The table's columns are {listed}."
+    return suggestion(name, columns) or f" The observed data have {listed}."
 
 
 def _require_on_grid(

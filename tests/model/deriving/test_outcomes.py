@@ -107,7 +107,7 @@ def test_whole_weights_give_the_elpd_of_the_expanded_data():
     y, w = np.arange(5), np.array([6, 12, 11, 7, 4])
     model = """data { int N; array[N] int y; vector[N] w; } parameters { real<lower=0> r; }
     model { r ~ gamma(2, 1); for (n in 1:N) target += w[n] * poisson_lpmf(y[n] | r); }"""
-    observed = "y,w\n" + "\n".join(map("{},{}".format, y, w))
+    observed = "y,w\n" + "\n".join(map("{},{}".format, y, w, strict=True))
     found = Found(define({"model": model}, observed=observed, kind="cross_validation")).result
     exact = w @ stats.nbinom(2 + w @ y - y, w.sum() / (w.sum() + 1)).logpmf(y)
     assert found.elpd == pytest.approx(exact, abs=0.2)

@@ -11,7 +11,8 @@ GROUPS = "N = 40\nJ = 8\ng = rep(1:J, times=5)\n"
 MODELS = {
     "regression": (
         """data { int N; vector[N] x; vector[N] y; } parameters { real a; real b; real<lower=0> s; }
-        model { a ~ normal(0, 1); b ~ normal(0, 1); s ~ normal(0, 1); y ~ normal(a + b * x, s); }""",
+        model { a ~ normal(0, 1); b ~ normal(0, 1); s ~ normal(0, 1);
+        y ~ normal(a + b * x, s); }""",
         X,
         "a ~ normal(0, 1)\nb ~ normal(0, 1)\ns ~ normal(0, 1, lower=0)",
         "y ~ normal(a + b * x, s)",
