@@ -13,6 +13,7 @@ from qoicheck_core.language.arrays import describe, is_text, real, shape_of
 from qoicheck_core.language.distributions import DISTRIBUTIONS
 from qoicheck_core.language.distributions.overflow import Overflow, tolerating
 from qoicheck_core.language.syntax import Call, names_in
+from qoicheck_core.model.deriving.rows import check_rows
 from qoicheck_core.model.deriving.verifying import refuse_unsimulated, verify
 from qoicheck_core.model.graph import Node, Rule, reachable
 from qoicheck_core.model.grids.shapes import FittedShapes
@@ -156,6 +157,7 @@ class Simulation:
         """Confirms on this data set what was derived from the program."""
         model, data = self.plan.model, self.stan_data
         refuse_unsimulated(model, self._values)
+        check_rows(model, self._values.__getitem__)
         verify(model, data, {name: self._values[name] for name in self.plan.known})
 
     def extreme(self) -> str | None:

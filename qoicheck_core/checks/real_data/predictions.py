@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from qoicheck_core.language.labels import labels_of
 from qoicheck_core.language.marks import along_draws
 from qoicheck_core.language.syntax import Name
 from qoicheck_core.model.binding import Binder
+from qoicheck_core.model.deriving.rows import check_rows
 from qoicheck_core.model.graph import Given, Node, Rule, Varies, first_missing, reachable
 from qoicheck_core.model.grids.grid import REPLICATED
 from qoicheck_core.model.grids.shapes import FittedShapes
@@ -53,6 +55,7 @@ class Predictions:
         self._observed = data.held_out and replace(data.held_out, observes=True)
         self.side = Side(data.definition.seed, number, self.count, {**data.values, **draws}, {})
         self._find_shapes()
+        check_rows(model, cache(self._in_the_data), holds_out=data.held_out is not None)
         check_grids(
             model, self.binder, [self.replicated(data.model.use(q)) for q in model.quantities]
         )
@@ -110,6 +113,11 @@ class Predictions:
                 f"`{name}` is {describe(shape)} here, but {describe(observed.shape)} in the data."
             )
         return np.asarray(observed), node
+
+    def _in_the_data(self, name: str) -> Array:
+        """Its value at the first draw. An outcome that is not observed is simulated."""
+        node = self.binder.bind(use := self.model.use(name))
+        return self.first(self.binder.on(REPLICATED, use) if first_missing(node) else node)
 
     def _tolerating(self, overflow: Overflow) -> AbstractContextManager[None]:
         """Lets numbers overflow if the draws are the prior's, since that is a finding."""

@@ -28,8 +28,11 @@ def gathered(code: Code) -> Iterator[Statement]:
     return (tree.rewritten(statement, change) for statement in code.statements)
 
 
-def with_fitted(code: Code, statement: Statement, counts: set[str]) -> Statement:
-    """The statement, with each statistic of the data's rows taken of the fitted rows."""
+def with_fitted(code: Code, statement: Statement, counts: set[str], learnt: set[str]) -> Statement:
+    """The statement, with each statistic of the data's rows taken of the fitted rows.
+
+    So is a row count that belongs to one, or to a `learnt` name, as in `sum(x) / N`.
+    """
 
     def by_row(name: str) -> bool:
         return name in code.types and bool(code.sizes(name) & counts)
@@ -58,5 +61,22 @@ def with_fitted(code: Code, statement: Statement, counts: set[str]) -> Statement
             tree.rewritten(node, fitted) if spans_rows(node) and not code.is_random(node) else node
         )
 
+    def counted(node: tree.Node) -> tree.Node:
+        if not isinstance(node, tree.Binary) or node.symbol not in ("*", "/", ".*", "./"):
+            return node
+        read = tree.variables_in(node)
+        holds_one = any(name.startswith(FITTED) or name in learnt for name in read)
+        runs_again = any(c.name in STATISTICS and code.is_random(c) for c in tree.calls_in(node))
+        return as_a_number(node) if holds_one and not runs_again else node
+
+    def as_a_number(node: tree.Node) -> tree.Node:
+        """With the counts of its arithmetic fitted. Indices and sizes are none."""
+        if isinstance(node, Variable):
+            return fitted(node) if node.name in counts else node
+        is_arithmetic = isinstance(node, tree.Binary | tree.Unary) or (
+            isinstance(node, tree.Call) and node.name in ("sqrt", "inv", "inv_sqrt", "square")
+        )
+        return node.with_children(as_a_number) if is_arithmetic else node
+
     written = {*dependence.writes(node) for node in tree.walk(statement)}
-    return tree.rewritten(statement, change)
+    return tree.rewritten(tree.rewritten(statement, change), counted)

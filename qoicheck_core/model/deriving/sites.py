@@ -59,7 +59,7 @@ class Sites:
         self._parameters_sizes = {*plain.sizes(name) for name in program.parameters}
         self._families: set[str] = set()
         self._tails: dict[str, int] = {}
-        statements = [*self._marked(with_fitted(plain, s, self.counts)) for s in plain.statements]
+        statements = [*self._marked(s) for s in self._with_fitted(plain)]
         self.code = Code(program, statements)
         for family in self._families & self._tails.keys():  # It may truncate or censor any row.
             self.faults = dict.fromkeys(self.outcomes, self._tails[family]) | self.faults
@@ -68,7 +68,7 @@ class Sites:
     def generating(self) -> Code:
         """The code of the generated quantities."""
         plain = Code.of(self.code.program, generating=True)
-        return Code(plain.program, (with_fitted(plain, s, self.counts) for s in plain.statements))
+        return Code(plain.program, self._with_fitted(plain))
 
     def is_by_row(self, code: Code, name: str) -> bool:
         return name in code.types and bool(code.sizes(name) & self.counts)
@@ -98,6 +98,10 @@ class Sites:
         stated = (without_indices(x) for site in own if site.density for x in site.density.reads)
         is_plain = len(code.types[name].shape) == 1 and not code.reads(found, *stated)
         return found[0] if len(found) == 1 and is_plain else ""
+
+    def _with_fitted(self, code: Code) -> list[Statement]:
+        learnt = self.learnt(code)
+        return [with_fitted(code, s, self.counts, learnt) for s in code.statements]
 
     def _marked(self, statement: Statement, *around: Expression) -> list[Statement]:
         """The statement with its terms taken out. `around` are the conditions that it is under."""

@@ -104,7 +104,11 @@ class _Groups:
                 sizes[size] = index
         self.first = parse_statements("\n".join(lines), self._place.field)
         self.first = [self._shared(statement) for statement in self.first]
-        self.effects = [*self._effects(size, index) for size, index in sizes.items()]
+        drawn = dict.fromkeys(*self._effects(size, index) for size, index in sizes.items())
+        self.effects = [
+            self._shared(replace(rewritten(statement, lambda node: node), place=self._place))
+            for statement in sorted(drawn, key=lambda s: len(model.needed_by([s.name])))
+        ]
 
     def _size(self, index: str) -> str:
         model = self._model
@@ -122,7 +126,7 @@ class _Groups:
             )
         return sizes.pop()
 
-    def _effects(self, size: str, index: str) -> Iterator[Statement]:
+    def _effects(self, size: str, index: str) -> list[Statement]:
         model, grid = self._model, self._grid
         needed = model.needed_by(model.outcomes)
         open_names = {n for n in needed - {*self.indices, *model.outcomes} if not grid.sets(n)}
@@ -157,8 +161,7 @@ class _Groups:
             raise self._place.error(
                 f"No statement of `prior` draws what `{index}` indexes, in order."
             )
-        for statement in sorted(own, key=lambda s: len(model.needed_by([s.name]))):
-            yield self._shared(replace(rewritten(statement, lambda node: node), place=self._place))
+        return own
 
     def _shared(self, statement: Statement) -> Statement:
         """An earlier grid's draw in its place, if that grid has these rows and its distribution."""

@@ -34,6 +34,22 @@ def _sensitivities(result):
     return {found.label: found.prior for found in result.sensitivities}
 
 
+@pytest.mark.parametrize("fields", [{"kind": "holdout"}, {"kind": "cross_validation", "folds": 2}])
+@pytest.mark.parametrize(
+    "terms",
+    [
+        "for (n in 1:N) y[n] ~ normal(b * n, 1);",
+        "for (n in 1:N) y[n] ~ normal(n > 8 ? b : 0, 1);",
+        "y[2:N] ~ normal(b * y[1:N - 1], 1);",
+    ],
+)
+def test_rows_are_not_held_out_where_their_positions_matter(terms, fields):
+    model = f"""data {{ int N; vector[N] y; }} parameters {{ real b; }}
+    model {{ b ~ std_normal(); {terms} }}"""
+    with pytest.raises(DefinitionError, match="`y` depends on a row's position or on other rows"):
+        validate(define({"model": model}, observed=table(y=np.arange(30) / 9), **fields))
+
+
 CENSORED = {
     "model": """data { int N; vector[N] y; array[N] int c; } parameters { real m; }
     model {

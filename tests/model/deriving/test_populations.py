@@ -57,3 +57,49 @@ def test_grids_of_one_size_share_their_unseen_groups():
 def test_a_grid_that_does_not_say_its_population_is_refused(grid, message):
     with pytest.raises(DefinitionError, match=message):
         at({"it": "mean(new.y)"}, new=grid)["it"]
+
+
+def centred(transformed, mean, grid):
+    model = f"""functions {{ vector centre(vector v) {{ return v - mean(v); }} }}
+    data {{ int N; vector[N] x; vector[N] y; }} transformed data {{ {transformed} }}
+    parameters {{ real b; }} model {{ b ~ std_normal(); y ~ normal(b * {mean}, 1); }}"""
+    fields = {"grids": {"new": grid | {"set": "x = 5"}}, "quantities": {"it": "expected(new.y)"}}
+    return At(model, {"N": 4, "x": [0, 1, 2, 5], "y": [0, 1, 1, 2]}, {"b": 1}, 2, **fields)["it"]
+
+
+@pytest.mark.parametrize("grid", [{}, {"rows": 10}])
+@pytest.mark.parametrize(
+    ("transformed", "mean", "right"),
+    [
+        ("vector[N] c = x - sum(x) / N;", "c", 3),
+        ("real s = 0; for (n in 1:N) s += x[n];", "(x - s / N)", 3),
+        ("vector[N] c = x - mean(x); c /= sqrt(dot_self(c) / (N - 1));", "c", None),
+        ("vector[N] c = x - mean(x);", "c / sqrt(dot_self(c) / (N - 1))", 3 / np.sqrt(14 / 3)),
+        ("vector[N] c = centre(x);", "c", None),
+        ("", "centre(x)", None),
+    ],
+)
+def test_a_grid_keeps_what_was_learnt_from_the_fitted_rows_or_is_refused(
+    transformed, mean, right, grid
+):
+    if right:
+        assert centred(transformed, mean, grid) == pytest.approx(right)
+    else:
+        with pytest.raises(DefinitionError, match="from all the rows at once"):
+            centred(transformed, mean, grid)
+
+
+def test_a_count_under_another_name_is_not_taken_from_the_grid():
+    with pytest.raises(DefinitionError, match="from all the rows at once"):
+        centred("real m = N;", "(x - sum(x) / m)", {"rows": 10})
+
+
+def test_nested_groups_are_drawn_from_the_outside_in():
+    model = """data { int N; int J; int S; array[N] int g; array[J] int school; vector[N] y; }
+    parameters { vector[J] u; vector[S] v; }
+    model { u ~ normal(v[school], 3); v ~ normal(0, 4); y ~ normal(u[g], 1); }"""
+    data = {"N": 3, "J": 3, "S": 2, "g": [1, 2, 3], "school": [1, 1, 2], "y": [0, 1, 2]}
+    grids = {"new": {"rows": 2000, "unseen": ["g", "school"]}}
+    fields = {"grids": grids, "quantities": {"it": "expected(new.y)"}}
+    derived = At(model, data, {"u": [0, 0, 0], "v": [9, 9]}, 1, **fields)
+    assert stats.kstest(derived["it"][0], stats.norm(0, 5).cdf).pvalue > ALPHA
