@@ -15,7 +15,7 @@ MODEL = {
     parameters { real b; real<lower=0> tau; vector[3] gamma; }
     transformed parameters { real twice = 2 * b; vector[N] mu = b * xc + gamma[g]; }
     model { b ~ normal(0, 1); tau ~ lognormal(0, 0.2); gamma ~ normal(0, tau); y ~ normal(mu, 1); }
-    generated quantities { real only_stan = b; }""",
+    generated quantities { real only_stan = normal_rng(b, 1); }""",
     "data": "N = 6\nx ~ normal(5, 1, size=N)\nxc = x - mean(x)\ng = rep(1:3, each=2)",
     "prior": "b ~ normal(0, 1)\ntau ~ lognormal(0, 0.2)\ngamma ~ normal(0, tau, size=3)\n"
     "twice = 2 * b\nthrice = 3 * b\nhidden ~ normal(0, 1)",

@@ -28,7 +28,7 @@ def completed(model: Model, *, with_response: bool = True) -> Model:
         return model
     deriver = Deriver(sites, model.generative, model.statements.keys() - model.generative.keys())
     observations = dict(model.observations)
-    if derives_response and not sites.outcomes:
+    if derives_response and not sites.outcomes and program.data and not definition.prior:
         raise Place("outcome").error(
             "No data stand as the variate of a density, so the outcome is not known. Name it here, "
             f"if the program has a loop over its rows. {ADVICE.replace('its', 'the', 1)}"
@@ -86,7 +86,9 @@ def _other_outcomes(model: Model, sites: Sites) -> list[str]:
     """Those to derive beside the user's: the named ones, or any that nothing else could give."""
     unstated = [name for name in sites.outcomes if name not in model.generative]
     has_no_source = model.definition.observed is None and not model.supply.gives
-    is_asked = bool(model.definition.outcome) or has_no_source
+    read = {use.name for use in model.uses()} | model.program.data.keys()
+    is_misspelt = any(s.drawn and s.name not in read for s in model.block("response"))
+    is_asked = bool(model.definition.outcome) or (has_no_source and not is_misspelt)
     return [name for name in unstated if is_asked and name in model.program.data]
 
 

@@ -110,8 +110,18 @@ def test_a_covariate_that_depends_on_position_is_refused(x):
         Found(define(GROUPED, data=data, observed=table(**COLUMNS)))
 
 
-def test_stans_output_for_the_fitted_rows_does_not_stand_for_others():
+def test_a_transformed_parameter_is_computed_again_for_the_held_out_rows():
     edit = {"tau * z; }": "tau * z; vector[N] mu = a[j] + b * x; }"}
+    derived, written = (
+        Found(define(GROUPED, edit, observed=table(**COLUMNS), **fields)).result.statistics
+        for fields in ({"response": "y ~ normal(mu, 1)"}, {})
+    )
+    assert [s.mean for s in derived] == pytest.approx([s.mean for s in written])
+
+
+def test_stans_output_for_the_fitted_rows_does_not_stand_for_others():
+    noisy = "generated quantities { array[N] real mu = normal_rng(a[j] + b * x, 0.1); }"
+    edit = {"b * x, 1); }": "b * x, 1); }" + noisy}
     definition = define(GROUPED, edit, response="y ~ normal(mu, 1)", observed=table(**COLUMNS))
     assert Found(definition.changed(kind="posterior_predictive")).result.statistics
     with pytest.raises(DefinitionError, match="`mu` for each fitted row"):

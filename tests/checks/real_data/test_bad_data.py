@@ -8,6 +8,8 @@ from qoicheck_core.checks.registry import validate
 from support.checks import define
 from support.observed import NORMAL
 
+FLAT = NORMAL["model"].replace("mu ~ normal(0, 3); sigma ~ lognormal(0, 0.5);", "")
+IGNORING = NORMAL["model"].replace("y ~ normal(mu, sigma);", "")
 LOGGED = {"data": "N = rows\ny = log(v)"}
 MISTAKES = [
     ({"observed": "id,y\n1,1\n2,\n3,3"}, "observed, line 3: Row 2 of the column `y` is missing"),
@@ -18,17 +20,17 @@ MISTAKES = [
     ({"observed": "v\n1\n2"}, "needs the real values of `y`"),
     ({"observed": None, "data": "N = 3"}, "needs the real values of `y`"),
     (LOGGED | {"observed": "v,y\n1,2\n3,4"}, "`y` is a column of `observed` too"),
-    ({"response": ""}, "needs an outcome"),
+    ({"response": "", "model": IGNORING}, "needs an outcome"),
     ({"response": "y ~ normal(mu, sigma)"}, "is a single number"),
     ({"response": "y ~ normal(mu, sigma, size=7)"}, "a vector of 7 here, but a vector of 4"),
     ({"quantities": {"n": "2 * N"}}, "quantities.n: `n` reads neither an outcome nor a parameter"),
-    ({"kind": "prior_predictive", "prior": ""}, "must be proper"),
-    ({"kind": "prior_predictive", "prior": "mu ~ normal(0, 1)"}, "Give it a statement in `prior`"),
+    ({"kind": "prior_predictive", "prior": "", "model": FLAT}, "`sigma` is flat"),
+    ({"kind": "prior_predictive", "prior": "mu = 1", "model": FLAT}, "`sigma` is flat"),
     ({"kind": "prior_predictive", "prior": "mu ~ flat()\nsigma = 1"}, "improper"),
     ({"kind": "prior_predictive", "prior": "mu ~ uniform(-1/0, 1/0)\nsigma = 1"}, "improper"),
     ({"kind": "prior_predictive", "plausible": {"z": [0, 1]}}, "plausible.z: Unknown name"),
     ({"plausible": {"y": [1, 0]}}, "the lower first"),
-    ({"kind": "sensitivity", "prior": ""}, "prior: Power-scaling needs the prior"),
+    ({"kind": "sensitivity", "prior": "", "model": FLAT}, "prior: Power-scaling needs the prior"),
     ({"kind": "sensitivity", "alternatives": {"a": {"seed": 2}}}, "may change only"),
     (
         {"kind": "sensitivity", "alternatives": {"a": {"model": "x"}}},
