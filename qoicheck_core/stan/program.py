@@ -83,6 +83,11 @@ class Program:
         return [d for d in declared if d.type.bounds or d.type.base != d.type.unconstrained]
 
     @cached_property
+    def solves_differential_equations(self) -> bool:
+        called = (call.name for call in tree.calls_in(self.tree))
+        return any(name.startswith(("ode_", "integrate_ode", "dae")) for name in called)
+
+    @cached_property
     def can_resume(self) -> bool:
         """Whether a run can go on from another's last draw, under a new seed."""
         is_random = dependence.CHANCE in dependence.reads(self.tree.transformed_data)

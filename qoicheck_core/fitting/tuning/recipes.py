@@ -76,7 +76,9 @@ RECIPES = {
 def is_tuned(rules: Rules, program: Program) -> bool:
     """Whether recipes are tried. A user who sets the warm-up or the metric wants Stan's own."""
     sampler = rules.sampler
-    return sampler.tune and not (sampler.warmup or sampler.metric) and program.can_resume
+    # The search for a mode may step to where an equation is stiff, and its solver takes minutes.
+    is_suited = program.can_resume and not program.solves_differential_equations
+    return sampler.tune and not (sampler.warmup or sampler.metric) and is_suited
 
 
 def candidates(dimensions: int, draws: int, call_cost: int) -> list[Recipe]:
