@@ -1,9 +1,11 @@
 """The sizes that a table implies: its number of rows, and of the groups in a column."""
 
+import unicodedata
 from dataclasses import replace
 
 import numpy as np
 
+from qoicheck_core.base.arrays import Array
 from qoicheck_core.inputs.columns import column_of
 from qoicheck_core.language.arrays import is_text
 from qoicheck_core.language.labels import factorize
@@ -51,8 +53,20 @@ def _coded(indices: list[Statement]) -> dict[str, Statement]:
     labels = [column_of(statement) for statement in indices]
     if not (labels and all(map(is_text, labels))):
         return {}
+    _refuse_near_twins(indices[0], np.unique(np.concatenate(labels)))
     codes = np.split(factorize(np.concatenate(labels))[1] + 1.0, len(labels))
     return {
         statement.name: replace(statement, expression=Column(statement.place, own.copy))
         for statement, own in zip(indices, codes, strict=True)
     }
+
+
+def _refuse_near_twins(index: Statement, labels: Array) -> None:
+    seen: dict[str, str] = {}
+    for label in map(str, labels):
+        plain = unicodedata.normalize("NFKC", label).casefold().rstrip(".")
+        if (twin := seen.setdefault(plain, label)) != label:
+            raise index.place.error(
+                f"`{index.name}` has both `{twin[:40]}` and `{label[:40]}`. Spell them alike if "
+                "they are one group, and otherwise number the groups."
+            )

@@ -103,3 +103,9 @@ def test_nested_groups_are_drawn_from_the_outside_in():
     fields = {"grids": grids, "quantities": {"it": "expected(new.y)"}}
     derived = At(model, data, {"u": [0, 0, 0], "v": [9, 9]}, 1, **fields)
     assert stats.kstest(derived["it"][0], stats.norm(0, 5).cdf).pvalue > ALPHA
+
+
+@pytest.mark.parametrize("label", ["North", "north."])
+def test_labels_that_may_be_one_group_are_refused(label):
+    with pytest.raises(DefinitionError, match=r"`g` has both .* Spell them alike"):
+        At(SLOPES, TABLE.replace("north", label, 1), PARAMETERS)
