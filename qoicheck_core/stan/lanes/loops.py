@@ -1,5 +1,6 @@
-"""Whether the rounds of a loop can all run at once."""
+"""Whether the rounds of a loop can all run at once, and whether as plain arithmetic on vectors."""
 
+from dataclasses import replace
 from functools import lru_cache
 
 from qoicheck_core.stan.syntax import dependence, tree
@@ -29,3 +30,29 @@ def _is_apart(name: str, counter: str, nodes: list[tree.Node]) -> bool:
         {i for i, x in enumerate(p.indices) if x == tree.Variable(counter)} for p in parts
     ]
     return len(parts) == uses and bool(set.intersection(*by_counter))
+
+
+@lru_cache(maxsize=1024)
+def as_vectors(loop: tree.For) -> tuple[tree.Assign, frozenset[str]] | None:
+    """A body such as `mu[n] += r[g[n]] * z[n]`, with `.*`, and the names that must be vectors."""
+    counter, vectors = tree.Variable(loop.name), set[str]()
+
+    def is_by_round(node: tree.Node) -> bool:
+        match node:
+            case tree.Indexed(tree.Variable(name), (index,)):
+                vectors.add(name)
+                return index == counter or is_by_round(index)
+            case tree.Binary("+" | "-" | "*", left, right):
+                return is_by_round(left) and is_by_round(right)
+        return False
+
+    def by_element(node: tree.Node) -> tree.Node:
+        if isinstance(node, tree.Binary) and node.symbol == "*":
+            return replace(node, symbol=".*")
+        return node
+
+    match loop.body.statements:
+        case [tree.Assign(tree.Indexed(_, (index,)) as target, "=" | "+=", value) as only]:
+            if index == counter and is_by_round(target) and is_by_round(value):
+                return tree.rewritten(only, by_element), frozenset(vectors)
+    return None

@@ -12,7 +12,7 @@ from qoicheck_core.language.distributions import DISTRIBUTIONS
 from qoicheck_core.language.distributions.applied import Distribution
 from qoicheck_core.stan.lanes import builtins
 from qoicheck_core.stan.lanes.library import library
-from qoicheck_core.stan.lanes.loops import are_independent
+from qoicheck_core.stan.lanes.loops import are_independent, as_vectors
 from qoicheck_core.stan.lanes.values import Lanes, Ragged, Value, Variable, uniform
 from qoicheck_core.stan.syntax import densities, tree
 from qoicheck_core.stan.syntax.types import INT, REAL, Unsized
@@ -184,6 +184,11 @@ class Frame:
         if not counts.any():
             return None
         if are_independent(loop):
+            if (found := as_vectors(loop)) and len(counts) == 1:
+                statement, names = found
+                if all(self.variables[name].array.ndim == 2 for name in names):
+                    each = Value(first[:, np.newaxis] + np.arange(counts[0]), Unsized("int", 1))
+                    return self.having(**{loop.name: each}).run([statement])
             check_size((int(np.broadcast_to(counts, self.lanes.count).sum()),))
             frame = self.picking(origin := np.arange(self.lanes.count).repeat(counts))
             if len(counts) == 1:

@@ -96,6 +96,8 @@ class Variable:
 
     def store(self, lanes: Lanes, indices: Sequence[Array], value: Array, *, adds: bool) -> None:
         """Sets or `adds` to what the indices pick. Several lanes may add to one element."""
+        if len(indices) == 1 and np.array_equal(indices[0], [np.arange(self.array.shape[1]) + 1]):
+            indices = ()
         if not indices and lanes is self.lanes:
             _check_shapes(shape_of(self.array), value, adds)
             self.array = self.array + lift(value, self.array.ndim - 1) if adds else value
