@@ -21,12 +21,18 @@ def local_workers(
 
     On leaving, unfinished replicates return to the queue.
     """
-    called = threading.Event()
+    called, listening = threading.Event(), threading.Lock()
     worker = Worker(db, pool, called.set, only)
 
-    def serve() -> None:
-        while called.wait() and not worker.stopping.is_set():
+    def is_called() -> bool:
+        """One thread answers each call, so a lone fit goes to the process that is already warm."""
+        with listening:
+            called.wait()
             called.clear()
+        return not worker.stopping.is_set()
+
+    def serve() -> None:
+        while is_called():
             try:
                 worker.drain()
             except Exception:
